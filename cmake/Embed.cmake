@@ -1,0 +1,15 @@
+# catena_embed(TARGET OUTPUT files...) lets TARGET include OUTPUT, a list of {"stem", "contents"} pairs.
+# Embedded data is found wherever the program is copied to.
+function(catena_embed target output)
+  set(text "")
+  foreach(path ${ARGN})
+    file(READ ${path} contents)
+    cmake_path(GET path STEM stem)
+    string(APPEND text "{\"${stem}\", R\"embedded(${contents})embedded\"},\n")
+  endforeach()
+  set(directory ${CMAKE_CURRENT_BINARY_DIR}/embedded)
+  file(WRITE ${directory}/${output}.new "${text}")
+  file(COPY_FILE ${directory}/${output}.new ${directory}/${output} ONLY_IF_DIFFERENT)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+  target_include_directories(${target} SYSTEM PRIVATE ${directory})
+endfunction()

@@ -1,0 +1,35 @@
+find_package(CLI11 REQUIRED)
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_package(nlohmann_json REQUIRED)
+find_package(pegtl 3.2 REQUIRED)
+
+catena_layer(host
+  backends/comparison.cpp
+  backends/cpu.cpp
+  backends/cudnn_loader.cpp
+  formats/npy.cpp
+  formats/npy_header.cpp
+  formats/output_file.cpp
+  formats/tensor.cpp
+  options/simulation_options.cpp
+  report/comparison_report.cpp
+  report/counters_report.cpp
+  report/table.cpp)
+target_link_libraries(catena_host
+  PUBLIC catena::kernels CLI11::CLI11 nlohmann_json::nlohmann_json
+  PRIVATE Eigen3::Eigen taocpp::pegtl ${CMAKE_DL_LIBS})
+# The plug-in is loaded by name, from lib/ beside the program's bin/.
+target_link_options(catena_host INTERFACE "LINKER:-rpath,$ORIGIN/../lib")
+
+add_executable(catena
+  cli/kernel_commands.cpp
+  cli/machines_command.cpp
+  cli/main.cpp)
+target_link_libraries(catena PRIVATE catena::host)
+target_compile_definitions(catena PRIVATE CATENA_VERSION="${PROJECT_VERSION}")
+# Parsing options is not worth the compiler's time.
+set_source_files_properties(cli/main.cpp options/simulation_options.cpp PROPERTIES COMPILE_OPTIONS -O1)
+
+if(CATENA_CUDA)
+  add_subdirectory(backends/cudnn)
+endif()

@@ -1,0 +1,60 @@
+#pragma once
+// Runs one workload on the array and on the backends that check it.
+
+#include <map>
+
+#include "host/backends/backend.hpp"
+#include "kernels/plan.hpp"
+
+namespace catena {
+
+/// The array as a backend. Its times are modelled, and the simulation's own are kept apart.
+struct Simulation {
+  Machine machine;
+  std::string mapping;
+  Outcome outcome;
+  double planning_seconds = 0;
+  double simulation_seconds = 0;
+
+  [[nodiscard]] double modeled_seconds() const { return machine.seconds(outcome.counters.total()); }
+};
+
+struct Check {
+  std::optional<Measurement> measurement;  ///< none for the array
+  std::optional<double> max_error;         ///< none for the backend whose output is kept
+  std::string unavailable;                 ///< why it did not run
+};
+
+struct ComparisonOptions {
+  std::string backend = "cgra";  ///< who computes the output: cgra, cpu or cudnn
+  std::vector<std::string> checks{"cpu", "cudnn"};
+  double tolerance = 1e-4;
+  int repeats = 1;
+  RunOptions run;
+  std::vector<Machine> other_machines;  ///< timed as well, without values
+};
+
+struct Comparison {
+  std::uint64_t macs = 0;
+  std::string backend;
+  double tolerance = 0;
+  std::optional<Simulation> array;
+  std::vector<Simulation> other_machines;
+  std::map<std::string, Check> checks;  ///< by backend
+
+  /// A line for each cross-check that failed.
+  [[nodiscard]] std::vector<std::string> disagreements() const;
+};
+
+std::unique_ptr<Plan> make_plan(const Workload& workload, const Machine& machine);
+
+/// With `repeats` above 1, the simulation's time is the median of that many runs. Only the first is traced.
+Simulation simulate(const Workload& workload, const Machine& machine, const Operands& operands, RunOptions options, int repeats = 1);
+
+Comparison compare(const Workload& workload, const Machine& machine, const Operands& operands, const ComparisonOptions& options);
+
+/// The largest difference over the reference's largest finite magnitude. NaNs agree with NaNs and infinities with
+/// equal ones; any other pair with one of them makes the error infinite.
+double max_error(std::span<const float> values, std::span<const float> reference);
+
+}  // namespace catena

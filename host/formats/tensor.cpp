@@ -1,0 +1,47 @@
+#include "host/formats/tensor.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <random>
+#include <tao/pegtl.hpp>
+
+#include "sim/error.hpp"
+
+namespace catena {
+namespace {
+
+namespace peg = tao::pegtl;
+
+struct Size : peg::plus<peg::digit> {};
+struct Separator : peg::sor<peg::one<'x', 'X', '*', ','>, peg::utf8::one<0xd7>> {};
+struct Sizes : peg::seq<peg::opt<peg::one<'(', '['>>, peg::list_tail<peg::pad<Size, peg::blank>, Separator>,
+                        peg::opt<peg::one<')', ']'>>, peg::eof> {};
+
+template <class Rule>
+struct Collect {};
+template <>
+struct Collect<Size> {
+  template <class Input>
+  static void apply(const Input& in, Dimensions& shape) {
+    if (std::from_chars(in.begin(), in.end(), shape.emplace_back()).ec != std::errc{}) fail("the size {} is too large", in.string());
+  }
+};
+
+}  // namespace
+
+std::string describe(const Dimensions& shape) { return shape.empty() ? "a scalar" : fmt::format("{}", fmt::join(shape, "×")); }
+
+std::optional<Dimensions> parse_dimensions(std::string_view text) {
+  Dimensions shape;
+  peg::memory_input in{text.data(), text.size(), ""};
+  return peg::parse<Sizes, Collect>(in, shape) ? std::optional{shape} : std::nullopt;
+}
+
+Tensor random_tensor(Dimensions shape, std::uint32_t seed) {
+  std::vector<float> data(count_elements(shape, "the tensor"));
+  std::mt19937 generator{seed};
+  std::ranges::generate(data, [&] { return static_cast<float>(generator() >> 8) * 0x1p-23F - 1; });
+  return {std::move(shape), std::move(data)};
+}
+
+}  // namespace catena

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "kernels/shapes.hpp"
+
+namespace catena {
+
+using Dimensions = std::vector<Index>;
+
+/// float32, dense and row-major. In a run without values, `data` stays empty.
+struct Tensor {
+  Dimensions shape;
+  std::vector<float> data;
+};
+
+/// "1×18×242×242"
+std::string describe(const Dimensions& shape);
+
+/// Reads "1x18x242x242", also with X, ×, *, commas or brackets. Nothing if `text` is not such a list.
+std::optional<Dimensions> parse_dimensions(std::string_view text);
+
+/// Uniform in [-1, 1), and the same on every platform.
+Tensor random_tensor(Dimensions shape, std::uint32_t seed);
+
+}  // namespace catena

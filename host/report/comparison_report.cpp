@@ -1,0 +1,135 @@
+#include "host/report/comparison_report.hpp"
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "host/report/counters_report.hpp"
+#include "host/report/table.hpp"
+#include "sim/error.hpp"
+
+namespace catena {
+namespace {
+
+double utilization(const Comparison& comparison, const Simulation& array) {
+  return static_cast<double>(comparison.macs) / (array.machine.peak_macs() * static_cast<double>(array.outcome.counters.total()));
+}
+
+class TimeTable {
+ public:
+  explicit TimeTable(const Comparison& comparison) : comparison_{comparison} {
+    table_.add({"", "time", "", "GMAC/s", "max error", ""});
+  }
+
+  void add(std::string label, double seconds, bool modelled, std::optional<double> error, std::string remark) {
+    table_.add({std::move(label), format_seconds(seconds), modelled ? "modelled" : "measured",
+                fmt::format("{:.2f}", static_cast<double>(comparison_.macs) / seconds / 1e9),
+                error ? fmt::format("{:.1e}", *error) : "", std::move(remark)});
+  }
+
+  void add(const Simulation& array, std::optional<double> error) {
+    add("array", array.modeled_seconds(), true, error,
+        fmt::format("{}, {} of its peak", array.machine.name, format_share(utilization(comparison_, array), 1)));
+  }
+
+  void add(const std::string& backend, const Check& check) {
+    const std::string label = backend == "cudnn" ? "gpu" : backend;
+    if (!check.unavailable.empty()) table_.add({label, "not run: " + check.unavailable});
+    if (!check.measurement) return;
+    const Measurement& measured = *check.measurement;
+    add(label, measured.seconds, false, check.max_error, measured.device);
+    if (measured.tf32_seconds) add("", *measured.tf32_seconds, false, {}, "with TF32 allowed");
+    if (measured.seconds_with_transfers) add("", *measured.seconds_with_transfers, false, {}, "with transfers");
+  }
+
+  [[nodiscard]] std::string text() const { return table_.text(); }
+
+ private:
+  const Comparison& comparison_;
+  Table table_{"lrlrrl"};
+};
+
+std::string time_table(const Comparison& comparison) {
+  TimeTable table{comparison};
+  if (comparison.array) {
+    const auto check = comparison.checks.find("cgra");
+    table.add(*comparison.array, check == comparison.checks.end() ? std::nullopt : check->second.max_error);
+  }
+  for (const Simulation& other : comparison.other_machines) table.add(other, {});
+  for (const auto& [backend, check] : comparison.checks) table.add(backend, check);
+  if (const auto& array = comparison.array) {
+    const double speed = array->modeled_seconds() / array->simulation_seconds;
+    table.add("simulation", array->simulation_seconds, false, {},
+              fmt::format("{}, {:.{}f}× the speed of the modelled array", array->outcome.threads == 0 ? "timing only" : counted(array->outcome.threads, "thread"), speed, speed < 1 ? 2 : 1));
+  }
+  return table.text();
+}
+
+/// JSON has no infinity, and a null could be taken for a pass.
+double finite(double error) { return std::isfinite(error) ? error : std::numeric_limits<double>::max(); }
+
+void add_simulation(Json& json, const Comparison& comparison, const Simulation& array) {
+  json["mapping"] = array.mapping;
+  json["utilization"] = utilization(comparison, array);
+  add_counters(json, array.machine, array.outcome.counters);
+  json["setup_cycles"] = array.outcome.setup_cycles;
+}
+
+Json check_json(const Check& check) {
+  if (!check.unavailable.empty()) return {{"unavailable", check.unavailable}};
+  Json json = Json::object();
+  if (check.max_error) json["max_error"] = finite(*check.max_error);
+  if (const auto& measured = check.measurement) {
+    json["seconds"] = measured->seconds;
+    if (measured->tf32_seconds) json["tf32_seconds"] = *measured->tf32_seconds;
+    if (measured->seconds_with_transfers) json["seconds_with_transfers"] = *measured->seconds_with_transfers;
+    json["device"] = measured->device;
+  }
+  return json;
+}
+
+}  // namespace
+
+std::string comparison_text(std::string_view title, const Comparison& comparison) {
+  std::string text = fmt::format("{}, {} multiply-adds\n", title, format_count(comparison.macs));
+  if (!comparison.array) return text + '\n' + time_table(comparison);
+  const Simulation& array = *comparison.array;
+  const Counters& counters = array.outcome.counters;
+  Table phases{"lrrrrrrrr"};
+  phases.add(phase_heading(""));
+  phases.add(phase_cycles("cycles", counters));
+  phases.add(phase_shares("", counters));
+  text += fmt::format("{}\n{}\n\n{}\n{}{}\n", describe(array.machine), array.mapping, time_table(comparison), phases.text(),
+                      describe_traffic(counters));
+  if (array.machine.link.ideal()) {
+    text += fmt::format("{} has an ideal memory and link; the real board takes about four times as long.\n", array.machine.name);
+  }
+  return text;
+}
+
+std::string comparison_json(const Machine& machine, const Comparison& comparison) {
+  Json json = start_json(machine);
+  json["backend"] = comparison.backend;
+  json["macs"] = comparison.macs;
+  if (const auto& array = comparison.array) {
+    add_simulation(json, comparison, *array);
+    json["planning_seconds"] = array->planning_seconds;
+    json["simulation_seconds"] = array->simulation_seconds;
+    add_hazards(json, array->outcome.hazards);
+  }
+  json["checks"] = Json::object();
+  for (const auto& [backend, check] : comparison.checks) {
+    if (backend == comparison.backend) {
+      json.update(check_json(check));
+    } else {
+      json["checks"][backend] = check_json(check);
+    }
+  }
+  for (const Simulation& other : comparison.other_machines) {
+    Json entry{{"machine", start_json(other.machine)["machine"]}};
+    add_simulation(entry, comparison, other);
+    json["other_machines"].push_back(entry);
+  }
+  return dump(json);
+}
+
+}  // namespace catena

@@ -1,0 +1,269 @@
+#include <algorithm>
+
+#include "kernels/classic.hpp"
+#include "kernels/pieces.hpp"
+#include "sim/error.hpp"
+
+namespace catena {
+namespace {
+
+constexpr int kFirstRow = 2;
+/// Two rows make the offsets, one multiplies the last tap, and one adds to the output.
+constexpr int kOtherRows = 4;
+constexpr Index kMostLines = 16;
+
+/// An output's sum is cut into *runs* of taps that share one range of input, which is normally a whole channel's
+/// taps. A launch adds one *pass* of runs to one tile of the output, for four filters on each chip.
+struct ConvTiling {
+  Index taps = 1;  ///< in a run
+  Index runs = 1;  ///< in a pass
+  Index passes = 1;
+  Size2 tile;
+  Index blocks = 1;  ///< launches that cover a group's filters
+  int chips = 1;
+};
+
+/// Where a tap reads, in floats from the output pixel's corner.
+Index tap_offset(const ConvShape& shape, Index tap) {
+  return tap / shape.kernel.width * shape.dilation.height * shape.padded().width + tap % shape.kernel.width * shape.dilation.width;
+}
+
+/// The input that a run needs for a tile. A tile of several lines spans the whole width.
+Index input_floats(const ConvShape& shape, Index taps, Size2 tile) {
+  const Index pitch = shape.padded().width;
+  const Index last_pixel = (tile.height - 1) * shape.stride.height * pitch + (tile.width - 1) * shape.stride.width;
+  return last_pixel + tap_offset(shape, taps - 1) + 1;
+}
+
+/// The most from 1 to `most` that `fits`, or 0.
+template <class Fits>
+Index largest(Index most, Fits fits) {
+  Index found = 0;
+  for (Index step = static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(most))); step > 0; step /= 2) {
+    if (found + step <= most && fits(found + step)) found += step;
+  }
+  return found;
+}
+
+ConvTiling choose_tiling(const ConvShape& shape, const Machine& machine) {
+  const Index rows = machine.units - kOtherRows;
+  const Size2 output = shape.output();
+  const auto fits = [&](Index taps, Size2 tile) {
+    return input_floats(shape, taps, tile) <= memory_floats(machine, 2) && tile.area() <= memory_floats(machine, 1);
+  };
+  // A run is whole lines of the filter or an even part of one, so that all runs have the same form. A run of several
+  // lines needs whole lines of the image.
+  ConvTiling tiling;
+  for (Index taps = std::min(rows, shape.kernel.area()); taps > 1 && tiling.taps == 1; --taps) {
+    const bool lines = taps > shape.kernel.width;
+    const bool even = lines ? taps % shape.kernel.width == 0 && shape.kernel.area() % taps == 0 : shape.kernel.width % taps == 0;
+    if (even && fits(taps, {1, lines ? output.width : std::min(output.width, memory_floats(machine, 1) / shape.stride.width / 2 + 1)})) {
+      tiling.taps = taps;
+    }
+  }
+  tiling.tile.width = largest(output.width, [&](Index width) { return fits(tiling.taps, {1, width}); });
+  if (tiling.tile.width == output.width) {
+    tiling.tile.height = largest(std::min(output.height, kMostLines), [&](Index lines) { return fits(tiling.taps, {lines, output.width}); });
+  }
+  const Index filters = shape.filters / shape.groups;
+  tiling.chips = static_cast<int>(balanced(divide_up(filters, kColumns), machine.chips));
+  tiling.blocks = divide_up(filters, Index{kColumns} * tiling.chips);
+  const Index most_terms = std::min(rows, memory_floats(machine, 2) / kColumns / tiling.chips);
+  if (most_terms < tiling.taps) fail("{} KiB of local memory cannot hold one pass's weights", machine.lmm_kib);
+  const Index all_runs = shape.terms() / tiling.taps;
+  tiling.runs = balanced(all_runs, most_terms / tiling.taps);
+  tiling.passes = divide_up(all_runs, tiling.runs);
+  return tiling;
+}
+
+class ClassicConv final : public Plan {
+ public:
+  ClassicConv(const ConvShape& shape, const Machine& machine)
+      : shape_{shape},
+        tiling_{choose_tiling(shape, machine)},
+        block_floats_{Index{kColumns} * tiling_.chips * tiling_.runs * tiling_.taps},
+        weight_floats_{shape.groups * tiling_.passes * tiling_.blocks * block_floats_},
+        whole_weights_{weight_floats_ <= memory_floats(machine, 2)},
+        tiles_{divide_up(shape.output().height, tiling_.tile.height), divide_up(shape.output().width, tiling_.tile.width)} {
+    build(machine);
+  }
+
+  [[nodiscard]] std::string describe() const override {
+    return fmt::format("classic: {} × {} taps down the rows, {} filters across, {}×{} outputs a launch", tiling_.runs,
+                       tiling_.taps, kColumns * tiling_.chips, tiling_.tile.height, tiling_.tile.width);
+  }
+  [[nodiscard]] const Program& program() const override { return *program_; }
+  [[nodiscard]] Index parts() const override { return shape_.batch * shape_.groups * tiles_.area(); }
+
+  /// The array adds to the output, so the host fills it first.
+  [[nodiscard]] HostWork host_work() const override {
+    const Index padding = shape_.pad == Size2{0, 0} ? 0 : shape_.input_size() + padded_floats();
+    return {.bytes = static_cast<std::uint64_t>((padding + shape_.output_size()) * kFloatBytes)};
+  }
+  [[nodiscard]] HostWork setup_work() const override {
+    return {.bytes = static_cast<std::uint64_t>((shape_.filters * shape_.terms() + weight_floats_) * kFloatBytes)};
+  }
+
+  void stage(const Operands* operands, Staging& staging) const override {
+    const bool values = operands != nullptr;
+    Operands staged = values ? *operands : Operands{};
+    if (values) {
+      validate(shape_, staged);
+      if (shape_.pad != Size2{0, 0}) staged.first = staging.packed_first = pad(staged.first);
+      staged.second = staging.packed_second = pack_weights(staged.second);
+      const Index pixels = shape_.output().area();
+      for (Index plane = 0; plane < shape_.batch * shape_.filters; ++plane) {
+        std::ranges::fill(staged.output.subspan(plane * pixels, pixels), shape_.bias ? staged.bias[plane % shape_.filters] : 0);
+      }
+    }
+    staging.first = stage_input(staging, values, staged.first, padded_floats());
+    staging.second = stage_input(staging, values, staged.second, weight_floats_);
+    staging.output = stage_output(staging, values, staged.output, shape_.output_size());
+    staging.zeros = staging.space.reserve(input_floats(shape_, tiling_.taps, tiling_.tile) * kFloatBytes);
+  }
+
+  void launch_part(Index part, const Staging& staging, Device& device) const override {
+    const Size2 output = shape_.output();
+    const Index slice = part / tiles_.area();  // one group of one image
+    const Index y = part % tiles_.area() / tiles_.width * tiling_.tile.height;
+    const Index x = part % tiles_.width * tiling_.tile.width;
+    const Size2 tile{std::min(tiling_.tile.height, output.height - y), std::min(tiling_.tile.width, output.width - x)};
+    Launch launch{program_};
+    launch.set_loops(tile.height, tile.width);
+    walk_.start(launch);
+    launch.set(input_length_, input_floats(shape_, tiling_.taps, tile));
+    launch.set(output_length_, tile.area());
+    const Index input_corner = slice * (shape_.channels / shape_.groups) * shape_.padded().area() +
+                               y * shape_.stride.height * shape_.padded().width + x * shape_.stride.width;
+    const Index output_corner = slice * (shape_.filters / shape_.groups) * output.area() + y * output.width + x;
+    for (Index pass = 0; pass < tiling_.passes; ++pass) {
+      set_inputs(launch, staging, input_corner, pass);
+      for (Index block = 0; block < tiling_.blocks; ++block) {
+        set_weights(launch, staging, (slice % shape_.groups * tiling_.passes + pass) * tiling_.blocks + block);
+        set_outputs(launch, staging, output_corner, block);
+        device.launch(launch);
+      }
+    }
+  }
+
+ private:
+  struct Run {
+    Value top;
+    std::vector<Value> pixels;  ///< by tap
+    Columns weights;
+  };
+
+  void build(const Machine& machine) {
+    ProgramBuilder p{{.name = "classic_conv", .units = machine.units, .chips = tiling_.chips}};
+    // The input's offset is in the high lane and the output's in the low one.
+    walk_ = {p, offsets(shape_.stride.width * kFloatBytes, kFloatBytes),
+             offsets(shape_.stride.height * shape_.padded().width * kFloatBytes, shape_.output().width * kFloatBytes)};
+    weights_top_ = p.argument("weights");
+    input_length_ = p.argument("input_length");
+    output_length_ = p.argument("output_length");
+    const Range weights{.top = weights_top_, .length = p.literal(whole_weights_ ? weight_floats_ : block_floats_)};
+
+    Columns sums;
+    int row = kFirstRow;
+    for (Index index = 0; index < tiling_.runs; ++index) {
+      Run& run = runs_.emplace_back(Run{.top = p.argument(fmt::format("input{}", index))});
+      for (int column = 0; column < kColumns; ++column) run.weights[column] = p.chip_argument(fmt::format("filter{}_{}", column, index));
+      for (Index tap = 0; tap < tiling_.taps; ++tap, ++row) {
+        Columns weight;
+        for (int column = 0; column < kColumns; ++column) {
+          weight[column] = p.mop({.op = MemoryOp::kLdwr, .base = run.weights[column], .offset = p.literal(tap * kFloatBytes),
+                                  .range = weights, .cell = Cell{row, column / 2}, .port = 1 - column % 2});
+        }
+        const Value base = run.pixels.emplace_back(p.argument(fmt::format("tap{}_{}", index, tap)));
+        const Value pixel = p.mop({.op = MemoryOp::kLdwr, .base = base, .offset = walk_.both, .mask = Mask::kW1,
+                                   .range = {.top = run.top, .length = input_length_}, .cell = Cell{row, 2}});
+        multiply_add(p, row + 1, sums, pixel, weight);
+      }
+    }
+    for (int column = 0; column < kColumns; ++column) {
+      const Value top = outputs_[column] = p.chip_argument(fmt::format("output{}", column));
+      add_to_memory(p, {row + 1, column}, MemoryOp::kLdwr, sums[column], top, walk_.both,
+                    {.top = top, .length = output_length_, .force = p.literal(1)});
+    }
+    program_ = p.build();
+  }
+
+  [[nodiscard]] Index padded_floats() const { return shape_.batch * shape_.channels * shape_.padded().area(); }
+
+  [[nodiscard]] std::vector<float> pad(std::span<const float> input) const {
+    std::vector<float> padded(padded_floats());
+    const auto [height, width] = shape_.image;
+    for (Index line = 0; line < shape_.batch * shape_.channels * height; ++line) {
+      const Index padded_line = line / height * shape_.padded().height + line % height + shape_.pad.height;
+      std::ranges::copy(input.subspan(line * width, width), padded.begin() + padded_line * shape_.padded().width + shape_.pad.width);
+    }
+    return padded;
+  }
+
+  /// As [group][pass][filter][term], so that each launch's weights are one range.
+  [[nodiscard]] std::vector<float> pack_weights(std::span<const float> weights) const {
+    std::vector<float> packed(weight_floats_);
+    const Index depth = tiling_.runs * tiling_.taps;
+    const Index filters = shape_.filters / shape_.groups;
+    for (Index filter = 0; filter < shape_.filters; ++filter) {
+      for (Index pass = 0; pass < tiling_.passes; ++pass) {
+        const Index to = (filter / filters * tiling_.passes + pass) * tiling_.blocks * block_floats_ + filter % filters * depth;
+        std::ranges::copy(weights.subspan(filter * shape_.terms() + pass * depth, std::min(depth, shape_.terms() - pass * depth)),
+                          packed.begin() + to);
+      }
+    }
+    return packed;
+  }
+
+  void set_inputs(Launch& launch, const Staging& staging, Index corner, Index pass) const {
+    for (Index index = 0; index < tiling_.runs; ++index) {
+      const Index term = (pass * tiling_.runs + index) * tiling_.taps;
+      const Index first = corner + term / shape_.kernel.area() * shape_.padded().area() + tap_offset(shape_, term % shape_.kernel.area());
+      const Address top = term < shape_.terms() ? staging.first + first * kFloatBytes : staging.zeros;
+      launch.set(runs_[index].top, top);
+      for (Index tap = 0; tap < tiling_.taps; ++tap) launch.set(runs_[index].pixels[tap], top + tap_offset(shape_, tap) * kFloatBytes);
+    }
+  }
+
+  void set_weights(Launch& launch, const Staging& staging, Index block) const {
+    Address next = staging.second + block * block_floats_ * kFloatBytes;
+    launch.set(weights_top_, whole_weights_ ? staging.second : next);
+    for (int filter = 0; filter < kColumns * tiling_.chips; ++filter) {
+      for (const Run& run : runs_) {
+        launch.set(run.weights[filter % kColumns], next, filter / kColumns);
+        next += tiling_.taps * kFloatBytes;
+      }
+    }
+  }
+
+  /// A column without a filter gets a top of 0, which suppresses its transfers.
+  void set_outputs(Launch& launch, const Staging& staging, Index corner, Index block) const {
+    for (int index = 0; index < kColumns * tiling_.chips; ++index) {
+      const Index filter = block * kColumns * tiling_.chips + index;
+      const Address top = staging.output + (corner + filter * shape_.output().area()) * kFloatBytes;
+      launch.set(outputs_[index % kColumns], filter < shape_.filters / shape_.groups ? top : 0, index / kColumns);
+    }
+  }
+
+  ConvShape shape_;
+  ConvTiling tiling_;
+  Index block_floats_;  ///< the weights of one launch
+  Index weight_floats_;
+  bool whole_weights_;  ///< they all stay in local memory
+  Size2 tiles_;
+
+  ProgramPtr program_;
+  Walk walk_;
+  std::vector<Run> runs_;
+  Columns outputs_;
+  Value weights_top_, input_length_, output_length_;
+};
+
+}  // namespace
+
+std::unique_ptr<Plan> classic_plan(const ConvShape& shape, const Machine& machine) {
+  validate(shape);
+  return std::make_unique<ClassicConv>(shape, machine);
+}
+
+}  // namespace catena

@@ -1,0 +1,50 @@
+#pragma once
+// What the mappings have in common.
+
+#include "kernels/plan.hpp"
+#include "sim/program/builder.hpp"
+
+namespace catena {
+
+inline constexpr Index kFloatBytes = sizeof(float);
+
+/// One value in each column of a row.
+using Columns = std::array<Value, kColumns>;
+
+/// The floats that fit `quarters` quarters of a local memory.
+inline Index memory_floats(const Machine& machine, int quarters) { return Index{machine.lmm_bytes()} / 4 * quarters / kFloatBytes; }
+
+/// The smallest size that cuts `total` into as few pieces as `most` would.
+constexpr Index balanced(Index total, Index most) { return divide_up(total, divide_up(total, most)); }
+
+/// Two byte offsets in the two lanes of a register.
+constexpr std::uint64_t offsets(Index high, Index low) { return join({static_cast<Word>(low), static_cast<Word>(high)}); }
+
+/// Byte offsets that follow the two loops, made in rows 0 and 1. Each lane has its own steps.
+class Walk {
+ public:
+  Walk() = default;
+  Walk(ProgramBuilder& p, std::uint64_t position_step, std::uint64_t line_step);
+
+  void start(Launch& launch) const;
+
+  Value position;  ///< along the line
+  Value line;
+  Value both;  ///< their sum
+
+ private:
+  Value position_start_, line_start_;
+  std::uint64_t position_step_ = 0, line_step_ = 0;
+};
+
+/// sums[column] += shared × own[column], in `row`. Sums that are not set yet start as the product.
+void multiply_add(ProgramBuilder& p, int row, Columns& sums, Operand shared, const Columns& own);
+
+/// Adds `sum` to memory in one folded cell. `size` is OP_LDR or OP_LDWR, and the offset is the low lane of `at`.
+void add_to_memory(ProgramBuilder& p, Cell cell, MemoryOp size, Value sum, Value base, Value at, const Range& range);
+
+/// Gives the array a tensor, or only its addresses if there are no values.
+Address stage_input(Staging& staging, bool values, std::span<const float> tensor, Index size);
+Address stage_output(Staging& staging, bool values, std::span<float> tensor, Index size);
+
+}  // namespace catena

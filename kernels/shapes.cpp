@@ -1,0 +1,82 @@
+#include "kernels/shapes.hpp"
+
+#include "sim/error.hpp"
+
+namespace catena {
+namespace {
+
+/// Keeps every product of two sizes within an Index.
+constexpr Index kLargestSize = (Index{1} << 31) - 1;
+
+void check_size(Index size, const char* what, Index least = 1) {
+  if (size < least || size > kLargestSize) fail("the {} must be from {} to {}, not {}", what, least, grouped(kLargestSize), size);
+}
+
+void check_size(Size2 size, const char* what, Index least = 1) {
+  check_size(size.height, what, least);
+  check_size(size.width, what, least);
+}
+
+void check_span(std::size_t size, Index expected, const char* what) {
+  if (static_cast<Index>(size) != expected) fail("the {} has {} elements, but its shape needs {}", what, grouped(size), grouped(expected));
+}
+
+}  // namespace
+
+Index count_elements(std::span<const Index> sizes, const char* what) {
+  Index count = 1;
+  for (const Index size : sizes) {
+    if (__builtin_mul_overflow(count, size, &count) || count > kMostElements) {
+      fail("{} would be {} elements, but the limit is {}", what, fmt::join(sizes, " × "), grouped(kMostElements));
+    }
+  }
+  return count;
+}
+
+void validate(const ConvShape& shape) {
+  check_size(shape.batch, "batch size");
+  check_size(shape.channels, "number of channels");
+  check_size(shape.filters, "number of filters");
+  check_size(shape.groups, "number of groups");
+  check_size(shape.image, "image's height and width");
+  check_size(shape.kernel, "filter's height and width");
+  check_size(shape.stride, "stride");
+  check_size(shape.dilation, "dilation");
+  check_size(shape.pad, "padding", 0);
+  if (shape.channels % shape.groups != 0 || shape.filters % shape.groups != 0) {
+    fail("{} groups do not divide both {} channels and {} filters", shape.groups, shape.channels, shape.filters);
+  }
+  const Size2 padded = shape.padded();
+  if (shape.reach().height > padded.height || shape.reach().width > padded.width) {
+    fail("the filter spans {}×{}, but the image with its padding is only {}×{}", shape.reach().height, shape.reach().width,
+         padded.height, padded.width);
+  }
+  count_elements(std::array{shape.batch, shape.channels, padded.height, padded.width}, "the padded input");
+  count_elements(std::array{shape.filters, shape.channels / shape.groups, shape.kernel.area()}, "the weights");
+  count_elements(std::array{shape.batch, shape.filters, shape.output().area()}, "the output");
+}
+
+void validate(const MatmulShape& shape) {
+  for (const Index size : {shape.rows, shape.depth, shape.columns}) check_size(size, "size of a matrix");
+  count_elements(std::array{shape.rows, shape.depth}, "A");
+  count_elements(std::array{shape.depth, shape.columns}, "B");
+  count_elements(std::array{shape.rows, shape.columns}, "the product");
+}
+
+void validate(const ConvShape& shape, const Operands& operands) {
+  validate(shape);
+  check_span(operands.first.size(), shape.input_size(), "input");
+  check_span(operands.second.size(), shape.filters * shape.terms(), "weight tensor");
+  check_span(operands.bias.size(), shape.bias ? shape.filters : 0, "bias");
+  check_span(operands.output.size(), shape.output_size(), "output");
+}
+
+void validate(const MatmulShape& shape, const Operands& operands) {
+  validate(shape);
+  check_span(operands.first.size(), shape.rows * shape.depth, "matrix A");
+  check_span(operands.second.size(), shape.depth * shape.columns, "matrix B");
+  check_span(operands.bias.size(), 0, "bias");
+  check_span(operands.output.size(), shape.rows * shape.columns, "product");
+}
+
+}  // namespace catena

@@ -1,0 +1,51 @@
+find_package(tomlplusplus REQUIRED)
+pkg_check_modules(Highway REQUIRED IMPORTED_TARGET GLOBAL libhwy)
+pkg_check_modules(SystemC REQUIRED IMPORTED_TARGET GLOBAL systemc)
+
+catena_layer(sim
+  checks/hazard.cpp
+  checks/range_checks.cpp
+  checks/second_opinion.cpp
+  checks/unsaved_results.cpp
+  device/array.cpp
+  device/chip_run.cpp
+  device/device.cpp
+  engine/accesses.cpp
+  engine/chain_finder.cpp
+  engine/chain_runner.cpp
+  engine/lane_graph.cpp
+  engine/simd.cpp
+  engine/step_engine.cpp
+  engine/strip_plan.cpp
+  engine/strip_stores.cpp
+  engine/vector_engine.cpp
+  isa/datapath.cpp
+  isa/stochastic.cpp
+  machine/keys.cpp
+  machine/machine_file.cpp
+  memory/array_memory.cpp
+  memory/driver.cpp
+  memory/host_memory.cpp
+  memory/local_memory.cpp
+  program/areas.cpp
+  program/builder.cpp
+  program/launch.cpp
+  program/listing.cpp
+  program/placer.cpp
+  program/router.cpp
+  program/verifier.cpp
+  timing/costs.cpp
+  timing/modules.cpp
+  timing/platform.cpp
+  timing/timeline.cpp
+  trace/stage_trace.cpp)
+catena_embed(catena_sim presets.inc
+  machine/presets/imax2.toml)
+
+target_link_libraries(catena_sim
+  PUBLIC fmt::fmt PkgConfig::Highway
+  PRIVATE tomlplusplus::tomlplusplus PkgConfig::SystemC Threads::Threads)
+# The machine rounds a product before it adds.
+target_compile_options(catena_sim PUBLIC -ffp-contract=off)
+# Debian builds SystemC as C++17, and the library checks this at link time.
+target_compile_definitions(catena_sim PRIVATE SC_CPLUSPLUS=201703L)

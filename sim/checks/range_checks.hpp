@@ -1,0 +1,14 @@
+#pragma once
+
+#include "sim/checks/hazard.hpp"
+#include "sim/memory/driver.hpp"
+
+namespace catena {
+
+/// The hazards that a launch's ranges show, without a look at data.
+void check_ranges(const Machine& machine, const Launch& launch, const Descriptors& descriptors, HazardLog& log);
+
+/// Whether an area's stores have lost their descriptor to a load of the same range, and so are never written back.
+bool store_is_merged_away(const Program& program, const Area& area);
+
+}  // namespace catena

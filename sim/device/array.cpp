@@ -1,0 +1,63 @@
+#include "sim/device/array.hpp"
+
+#include "sim/checks/range_checks.hpp"
+#include "sim/engine/vector_engine.hpp"
+
+namespace catena {
+
+Array::Array(const Machine& machine, HostMemory& host, EngineKind engine, HazardLog& log)
+    : machine_{machine}, kind_{engine}, log_{log}, memory_{machine, host}, results_{memory_, log}, chip_run_{memory_, results_, log} {}
+
+Engine& Array::engine_for(const ProgramPtr& program) {
+  std::unique_ptr<Engine>& engine = engines_[program];
+  if (!engine) engine = kind_ == EngineKind::kVector ? make_vector_engine(*program) : std::make_unique<StepEngine>(*program);
+  return *engine;
+}
+
+void Array::transfer(const Program& program, const Descriptors& descriptors, const std::vector<Transfer>& list, bool running) {
+  for (const Transfer& transfer : list) {
+    const std::vector<Share>& shares = memory_.snoop(program, descriptors, transfer, running);
+    if (transfer.direction == Transfer::Direction::kDrain) {
+      results_.before_write_back(program, shares, running);
+      memory_.write_back(program, shares);
+      continue;
+    }
+    results_.before_load(program, shares);
+    memory_.load(program, shares);
+    for (const Share& share : shares) {
+      if (share.addresses == descriptors.at(share.area, share.chip).range) fetched_[share.area * program.chips + share.chip] = 1;
+    }
+  }
+}
+
+void Array::launch(const Launch& launch, const Driver& driver, const Schedule& schedule, const Tracing& tracing) {
+  const Program& program = launch.program();
+  Engine& engine = engine_for(launch.program_ptr());
+  if (schedule.age == 0) results_.abandon(HazardKind::kLostResults);
+  check_ranges(machine_, launch, driver.current(), log_);
+  fetched_.assign(program.areas.size() * program.chips, 0);
+
+  transfer(program, driver.previous(), schedule.drains, false);
+  if (schedule.shift) memory_.rotate(program.mapdist);
+  transfer(program, driver.current(), schedule.loads, false);
+  for (int chip = 0; chip < program.chips; ++chip) {
+    if (tracing.trace == nullptr || !tracing.trace->window().chips.contains(chip)) {
+      chip_run_.run(engine, engine, launch, chip, driver.current(), fetched_);
+      continue;
+    }
+    StepEngine traced{program};
+    traced.set_observer(tracing.trace);
+    tracing.trace->begin(launch, tracing.launch, chip, tracing.start);
+    chip_run_.run(traced, engine, launch, chip, driver.current(), fetched_);
+    tracing.trace->end();
+  }
+  // These run beside the array. Unless buffers collide, which is checked, their order does not matter.
+  transfer(program, driver.current(), schedule.overlapped, true);
+  results_.end_launch();
+}
+
+void Array::drain(const Driver& driver, const Schedule& schedule) {
+  if (driver.program()) transfer(*driver.program(), driver.current(), schedule.drains, false);
+}
+
+}  // namespace catena

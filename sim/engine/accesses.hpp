@@ -1,0 +1,70 @@
+#pragma once
+
+#include "sim/engine/engine.hpp"
+#include "sim/engine/lane_graph.hpp"
+
+namespace catena {
+
+/// Where a lane is in each iteration: at data + inner × position + outer × line.
+struct Stream {
+  std::byte* data = nullptr;  ///< null where the addresses must be followed one by one
+  std::int32_t inner = 0;
+  std::int32_t outer = 0;
+
+  [[nodiscard]] std::byte* at(std::ptrdiff_t line, std::ptrdiff_t position = 0) const {
+    return data + line * outer + position * inner;
+  }
+  bool operator==(const Stream&) const = default;
+};
+
+/// Turns the affine loads and stores of a launch into Streams, checking their bounds once, and finds out whether
+/// stores can disturb other accesses.
+class Accesses {
+ public:
+  /// The live lanes that touch an area which has stores.
+  struct StoredArea {
+    int area = 0;
+    std::vector<NodeId> loads;
+    std::vector<NodeId> stores;
+    bool independent = false;  ///< in this launch, no two iterations touch the same byte
+  };
+
+  Accesses(const Program& program, const LaneGraph& graph, const AffineValues& values);
+
+  const Footprint& bind(const Launch& launch, const ChipMemory& memory);
+
+  /// Of a load, a store or a uniform node. The reference stays valid across launches.
+  const Stream& operator[](NodeId node) const { return streams_[node]; }
+  [[nodiscard]] const std::vector<StoredArea>& stored_areas() const { return stored_; }
+  /// The stored area of a load or store, or null.
+  [[nodiscard]] const StoredArea* stored_area(NodeId node) const;
+  /// Whether two lanes of an independent area touch a common byte.
+  [[nodiscard]] bool overlap(NodeId a, NodeId b) const;
+
+ private:
+  struct Access {
+    NodeId node;
+    const Affine* address;
+    const Affine* upper;  ///< of an OP_LDR's partner, if that is affine
+    int area;
+    Word alignment;
+    Word lane_offset;
+    bool unaligned;  ///< OP_LDR, which heeds an address's low bits
+    bool load;
+  };
+
+  [[nodiscard]] static Stream resolve(const Access& access, const Window& window, Word lines, Word count);
+  [[nodiscard]] Word bytes(NodeId node) const;
+  [[nodiscard]] bool independent(const StoredArea& area, const Launch& launch) const;
+  [[nodiscard]] std::uint64_t bytes_stored(const StoredArea& area) const;
+
+  const Program& program_;
+  const LaneGraph& graph_;
+  std::vector<Access> affine_;
+  std::vector<int> gathered_areas_;  ///< of the loads whose addresses are not affine
+  std::vector<StoredArea> stored_;
+  std::vector<Stream> streams_;
+  Footprint footprint_;
+};
+
+}  // namespace catena

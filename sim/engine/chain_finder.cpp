@@ -1,0 +1,88 @@
+#include <algorithm>
+
+#include "sim/engine/chains.hpp"
+
+namespace catena {
+namespace {
+
+using Kind = Node::Kind;
+
+class Finder {
+ public:
+  Finder(const Program& program, const LaneGraph& graph)
+      : program_{program}, graph_{graph}, user_(graph.size(), kNoNode), chain_ending_(graph.size(), -1) {
+    for (NodeId id = 0; id < std::ssize(graph); ++id) {
+      if (!graph[id].live()) continue;
+      for (const NodeId in : graph[id].in) user_[in] = id;
+      extend(id);
+    }
+  }
+
+  std::vector<Chain> finish() {
+    for (Chain& chain : chains_) find_store(chain);
+    // A lone product gains nothing from fusion unless it goes straight to memory.
+    std::erase_if(chains_, [](const Chain& chain) { return chain.terms.size() == 1 && chain.store == kNoNode; });
+    return std::move(chains_);
+  }
+
+ private:
+  [[nodiscard]] bool word_sized(const Node& node) const { return info(program_.mop(node.statement).op).bytes >= 4; }
+  [[nodiscard]] bool affine_access(const Node& node) const {
+    return graph_[node.in[0]].shape != Node::Shape::kStream && word_sized(node);
+  }
+  [[nodiscard]] bool operand(NodeId id) const {
+    const Node& node = graph_[id];
+    return node.shape == Node::Shape::kUniform || (node.kind == Kind::kLoad && affine_access(node));
+  }
+  [[nodiscard]] bool applies(NodeId id, Primitive primitive) const {
+    return graph_[id].kind == Kind::kApply && graph_[id].shape == Node::Shape::kStream && graph_[id].primitive == primitive;
+  }
+  [[nodiscard]] NodeId only_user(NodeId id) const { return graph_[id].uses == 1 ? user_[id] : kNoNode; }
+
+  void extend(NodeId id) {
+    const std::vector<NodeId>& in = graph_[id].in;
+    if (applies(id, Primitive::kFml) && operand(in[0]) && operand(in[1])) {
+      chain_ending_[id] = static_cast<int>(chains_.size());
+      chains_.push_back({.result = id, .terms = {{in[0], in[1]}}});
+    } else if (applies(id, Primitive::kFma) && operand(in[1]) && operand(in[2])) {
+      if (operand(in[0])) {
+        chain_ending_[id] = static_cast<int>(chains_.size());
+        chains_.push_back({.seed = in[0]});
+      } else if (graph_[in[0]].uses == 1 && chain_ending_[in[0]] >= 0) {
+        chain_ending_[id] = chain_ending_[in[0]];
+      } else {
+        return;
+      }
+      Chain& chain = chains_[chain_ending_[id]];
+      chain.result = id;
+      chain.terms.push_back({in[1], in[2]});
+    }
+  }
+
+  void find_store(Chain& chain) const {
+    NodeId next = only_user(chain.result);
+    NodeId sum = kNoNode;
+    NodeId addend = kNoNode;
+    if (next != kNoNode && applies(next, Primitive::kFad)) {
+      sum = next;
+      addend = graph_[sum].in[graph_[sum].in[0] == chain.result ? 1 : 0];
+      next = operand(addend) ? only_user(sum) : kNoNode;
+    }
+    if (next == kNoNode || graph_[next].kind != Kind::kStore || graph_[next].in.size() > 2 || !affine_access(graph_[next])) return;
+    chain.store = next;
+    chain.sum = sum;
+    chain.addend = addend;
+  }
+
+  const Program& program_;
+  const LaneGraph& graph_;
+  std::vector<NodeId> user_;
+  std::vector<int> chain_ending_;
+  std::vector<Chain> chains_;
+};
+
+}  // namespace
+
+std::vector<Chain> find_chains(const Program& program, const LaneGraph& graph) { return Finder{program, graph}.finish(); }
+
+}  // namespace catena

@@ -1,0 +1,196 @@
+#include <algorithm>
+#include <numeric>
+
+#include "sim/engine/chains.hpp"
+
+namespace catena {
+namespace {
+
+constexpr int kWordBytes = sizeof(Word);
+/// A line's sources may interleave as many lanes as a row has.
+constexpr int kLongestStep = 2 * kColumns * kWordBytes;
+/// Results that are not stored at once wait in a scratch of about this many iterations.
+constexpr Word kScratchIterations = 4096;
+constexpr Word kRowsAtOnce = 24;
+
+/// Adding a product to -0 gives exactly the product, even a zero.
+const Stream& no_seed() {
+  static float negative_zero = -0.0F;
+  static const Stream stream{reinterpret_cast<std::byte*>(&negative_zero)};
+  return stream;
+}
+
+/// Whether `b` is `a` at `offset` bytes further along the line.
+bool follows(const Stream& a, const Stream& b, int offset) {
+  if (a.inner != b.inner || a.outer != b.outer) return false;
+  if (a.inner != 0) return b.data - a.data == offset;
+  return a.data == b.data || (a.outer == 0 && std::memcmp(a.data, b.data, kWordBytes) == 0);
+}
+
+bool fits(const Stream& stream, int step) { return stream.data != nullptr && (stream.inner == 0 || stream.inner == step); }
+
+}  // namespace
+
+ChainRunner::ChainRunner(const LaneGraph& graph, const Accesses& accesses, std::vector<Chain> chains)
+    : graph_{graph}, accesses_{accesses}, chains_{std::move(chains)}, order_(chains_.size()) {
+  std::iota(order_.begin(), order_.end(), 0);
+  for (const Chain& chain : chains_) {
+    Bound& bound = bound_.emplace_back();
+    const auto operand = [&](NodeId node) {
+      if (const auto* area = accesses.stored_area(node)) bound.reads.push_back(area);
+      return &accesses[node];
+    };
+    bound.seed = chain.seed == kNoNode ? &no_seed() : operand(chain.seed);
+    for (const auto [a, b] : chain.terms) bound.terms.push_back({operand(a), operand(b)});
+  }
+}
+
+/// Decides which operand of each term is the source.
+bool ChainRunner::orient(Bound& chain) const {
+  const int step = chain.terms[0].source->inner | chain.terms[0].coefficient->inner;
+  for (Term& term : chain.terms) {
+    if (term.source->inner == 0) std::swap(term.source, term.coefficient);
+    if (term.source->inner != step || term.coefficient->inner != 0 || term.coefficient->data == nullptr) return false;
+  }
+  chain.group = -1;
+  return step > 0 && step <= kLongestStep && step % kWordBytes == 0 && fits(*chain.seed, step) &&
+         std::ranges::all_of(chain.reads, &Accesses::StoredArea::independent);
+}
+
+bool ChainRunner::same_sources(const Bound& a, const Bound& b, int offset) const {
+  return std::ranges::equal(a.terms, b.terms, [&](const Term& x, const Term& y) { return follows(*x.source, *y.source, offset); });
+}
+
+bool ChainRunner::interleaves(const Bound& first, const Bound& other, int offset) const {
+  return follows(*first.seed, *other.seed, offset) && std::ranges::equal(first.terms, other.terms, [&](const Term& x, const Term& y) {
+           return follows(*x.source, *y.source, offset) &&
+                  (x.coefficient == y.coefficient || follows(*x.coefficient, *y.coefficient, 0));
+         });
+}
+
+/// A chain may store ahead of the rest of the program if nothing else touches those bytes.
+bool ChainRunner::can_store(int index, int first, int offset, const ChipMemory& memory) const {
+  const Chain& chain = chains_[index];
+  const Chain& leader = chains_[first];
+  if (chain.store == kNoNode || (chain.addend == kNoNode) != (leader.addend == kNoNode)) return false;
+  const int step = bound_[first].terms[0].source->inner;
+  const Accesses::StoredArea& area = *accesses_.stored_area(chain.store);
+  if (!area.independent || memory.windows[area.area].written != nullptr || accesses_[chain.store].inner != step ||
+      !follows(accesses_[leader.store], accesses_[chain.store], offset)) {
+    return false;
+  }
+  if (chain.addend != kNoNode) {
+    const Accesses::StoredArea* source = accesses_.stored_area(chain.addend);
+    if (!fits(accesses_[chain.addend], step) || !follows(accesses_[leader.addend], accesses_[chain.addend], offset) ||
+        (source != nullptr && !source->independent)) {
+      return false;
+    }
+  }
+  const auto disturbed = [&](NodeId node) {
+    const bool own = node == chain.store || ((node == chain.addend || node == chain.seed) && graph_[node].uses == 1);
+    return !own && accesses_.overlap(node, chain.store);
+  };
+  return std::ranges::none_of(area.loads, disturbed) && std::ranges::none_of(area.stores, disturbed);
+}
+
+/// Lanes that no chain fills are computed all the same, and dropped.
+void ChainRunner::add_group(int first, const ChipMemory& memory) {
+  const int index = static_cast<int>(groups_.size());
+  const Bound& leader = bound_[first];
+  Group group{.first = first, .step = leader.terms[0].source->inner, .panel = index, .stores = true};
+  for (int offset = 0; offset < group.step; offset += kWordBytes) {
+    const auto member = std::ranges::find_if(order_, [&](int other) {
+      return bound_[other].group < 0 && (offset == 0 ? other == first : interleaves(leader, bound_[other], offset));
+    });
+    group.stores = group.stores && member != order_.end() && can_store(*member, first, offset, memory);
+    if (member == order_.end()) continue;
+    bound_[*member].group = index;
+    bound_[*member].offset = offset;
+  }
+  const auto sibling = std::ranges::find_if(groups_, [&](const Group& other) { return same_sources(bound_[other.first], leader, 0); });
+  if (sibling != groups_.end()) group.panel = sibling->panel;
+  groups_.push_back(group);
+}
+
+bool ChainRunner::bind(const Launch& launch, const ChipMemory& memory) {
+  if (chains_.empty() || !std::ranges::all_of(bound_, [&](Bound& chain) { return orient(chain); })) return false;
+  std::ranges::sort(order_, {}, [&](int chain) { return std::pair{bound_[chain].terms[0].source->data, chain}; });
+  groups_.clear();
+  for (const int chain : order_) {
+    if (bound_[chain].group < 0) add_group(chain, memory);
+  }
+  count_ = launch.inner();
+  lines_at_once_ = all_store() ? launch.outer() : std::min(launch.outer(), std::max<Word>(6, kScratchIterations / count_));
+  std::size_t bytes = 0;
+  for (Group& group : groups_) {
+    group.scratch = bytes;
+    if (!group.stores) bytes += std::size_t{lines_at_once_} * count_ * group.step;
+  }
+  if (scratch_.size() < bytes) scratch_.resize(bytes);
+  return true;
+}
+
+bool ChainRunner::all_store() const { return std::ranges::all_of(groups_, &Group::stores); }
+
+Stream ChainRunner::result(int chain) {
+  const Group& group = groups_[bound_[chain].group];
+  return {scratch_.data() + group.scratch + bound_[chain].offset, group.step, static_cast<std::int32_t>(count_ * group.step)};
+}
+
+void ChainRunner::pack(Word line, Word lines) {
+  const std::size_t rows = members_.size() * lines;
+  coefficients_.resize(rows * sources_.size());
+  for (std::size_t member = 0; member < members_.size(); ++member) {
+    float* out = coefficients_.data() + member * lines;
+    for (const Term& term : bound_[members_[member]->first].terms) {
+      const Stream coefficient = *term.coefficient;
+      for (Word i = 0; i < lines; ++i) std::memcpy(out + i, coefficient.at(line + i), sizeof(float));
+      out += rows;
+    }
+  }
+}
+
+void ChainRunner::add_rows(Word line, Word lines, Word first_line) {
+  rows_.clear();
+  for (const Group* group : members_) {
+    const Chain& chain = chains_[group->first];
+    for (Word at = line; at < line + lines; ++at) {
+      const auto term = [&](const Stream& stream) { return ChainRow::Term{stream.at(at), stream.inner != 0}; };
+      ChainRow& row = rows_.emplace_back(ChainRow{.seed = term(*bound_[group->first].seed)});
+      if (group->stores && chain.addend != kNoNode) row.addend = term(accesses_[chain.addend]);
+      row.out = group->stores ? accesses_[chain.store].at(at) : result(group->first).at(at - first_line);
+    }
+  }
+}
+
+void ChainRunner::run_panel(int panel, Word first_line, Word lines) {
+  members_.clear();
+  bool coefficients_move = false;
+  for (const Group& group : groups_) {
+    if (group.panel != panel) continue;
+    members_.push_back(&group);
+    coefficients_move = coefficients_move || std::ranges::any_of(bound_[group.first].terms, [](const Term& term) {
+                          return term.coefficient->outer != 0;
+                        });
+  }
+  const std::vector<Term>& terms = bound_[groups_[panel].first].terms;
+  sources_.resize(terms.size());
+  // Lines that read the same sources are more rows of one panel.
+  const bool sources_move = std::ranges::any_of(terms, [](const Term& term) { return term.source->outer != 0; });
+  const Word together = sources_move ? 1 : std::max<Word>(1, kRowsAtOnce / members_.size());
+  for (Word line = first_line; line < first_line + lines; line += together) {
+    const Word count = std::min(together, first_line + lines - line);
+    std::ranges::transform(terms, sources_.begin(), [&](const Term& term) { return term.source->at(line); });
+    if (line == first_line || coefficients_move || count < together) pack(line, count);
+    add_rows(line, count, first_line);
+    simd_.multiply_add({sources_, rows_, coefficients_.data(), std::size_t{count_} * groups_[panel].step / kWordBytes});
+  }
+}
+
+void ChainRunner::run(Word first_line, Word lines) {
+  for (int group = 0; group < std::ssize(groups_); ++group) {
+    if (groups_[group].panel == group) run_panel(group, first_line, lines);
+  }
+}
+
+}  // namespace catena

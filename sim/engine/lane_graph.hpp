@@ -1,0 +1,96 @@
+#pragma once
+// A program as a dataflow graph on 32-bit lanes. Splitting the lanes lets unused halves drop out, and shows which
+// values are affine in the loop counters.
+
+#include <cstdint>
+#include <vector>
+
+#include "sim/program/launch.hpp"
+
+namespace catena {
+
+using NodeId = int;
+inline constexpr NodeId kNoNode = -1;
+
+struct Node {
+  enum class Kind : std::uint8_t {
+    kLiteral,
+    kArgument,
+    kApply,       ///< primitive(a, b, c)
+    kFirstOnly,   ///< its input in the first iteration of a line, else 0
+    kCounter,     ///< an accumulator of (seed, step) with a uniform step
+    kScan,        ///< an accumulator of (seed, b, c) that is one primitive
+    kRecurrence,  ///< any other accumulator: the exe's ten input lanes give its low lane
+    kMerge,       ///< a mex: (start 0, start 1, offset 0, offset 1) give port 0's pointer
+    kSecond,      ///< the other result of the node before it
+    kPrevious,    ///< stands for an accumulator's last result while its exe is analysed
+    kLoad,        ///< one lane, from (address) or (address, upper address)
+    kStore,       ///< one lane, of (address, data) or (address, data, condition)
+  };
+  enum class Shape : std::uint8_t {
+    kUniform,  ///< the same in every iteration
+    kAffine,   ///< base + inner step × position in the line + outer step × line
+    kStream,
+  };
+
+  Kind kind = Kind::kLiteral;
+  Shape shape = Shape::kStream;
+  std::vector<NodeId> in;
+  Primitive primitive = Primitive::kCopy;
+  Feedback feedback = Feedback::kNone;
+  bool per_line = false;  ///< a counter that steps once a line
+  Word literal = 0;
+  Value argument;
+  int lane = 0;
+  int statement = -1;
+  int uses = 0;  ///< by nodes that reach a store
+
+  [[nodiscard]] bool live() const { return uses > 0 || kind == Kind::kStore; }
+};
+
+/// Each node comes after its inputs.
+using LaneGraph = std::vector<Node>;
+
+/// Whether the program can be a LaneGraph. OP_SFMA's generator and accesses to the host tie all iterations together.
+bool has_lane_graph(const Program& program);
+LaneGraph lower(const Program& program);
+
+/// A uniform or affine value in one launch, modulo 2^32.
+struct Affine {
+  Word base = 0;
+  Word inner = 0;
+  Word outer = 0;
+};
+
+/// Works out the live uniform and affine nodes of a graph for one launch and chip.
+class AffineValues {
+ public:
+  AffineValues(const Program& program, const LaneGraph& graph);
+
+  void evaluate(const Launch& launch, int chip);
+  /// The reference stays valid across launches.
+  const Affine& operator[](NodeId node) const { return values_[node]; }
+
+ private:
+  struct Argument {
+    NodeId node;
+    int slot;
+    int chip_step;
+    int shift;
+  };
+  struct Formula {
+    NodeId node;
+    std::array<NodeId, 3> in;
+    Primitive primitive;
+    bool sum;  ///< the usual case, a + b
+  };
+
+  [[nodiscard]] Affine compute(const Formula& formula, Word inner_count) const;
+
+  const LaneGraph& graph_;
+  std::vector<Argument> arguments_;
+  std::vector<Formula> formulas_;
+  std::vector<Affine> values_;
+};
+
+}  // namespace catena

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <hwy/aligned_allocator.h>
+
+#include "sim/engine/strip_plan.hpp"
+
+namespace catena {
+
+/// Consecutive iterations: some whole lines, or part of one. Their values lie in a buffer in the order of time.
+struct Strip {
+  static constexpr Word kLongest = 256;
+
+  Word line = 0;
+  Word lines = 1;
+  Word first = 0;  ///< position in the line
+  Word count = 0;  ///< in each line
+
+  [[nodiscard]] Word size() const { return lines * count; }
+};
+
+/// The values of a strip's nodes, under one plan.
+class StripValues {
+ public:
+  StripValues(const LaneGraph& graph, const AffineValues& affine, StripPlan plan)
+      : graph_{graph},
+        affine_{affine},
+        plan_{std::move(plan)},
+        words_{hwy::AllocateAligned<Word>(words())} {
+    std::fill_n(words_.get(), words(), 0);
+  }
+
+  [[nodiscard]] const StripPlan& plan() const { return plan_; }
+  Word* operator[](NodeId node) const { return words_.get() + std::ptrdiff_t{plan_.buffer[node]} * Strip::kLongest; }
+
+  /// Writes out a uniform or affine node.
+  void spell_out(NodeId node, const Strip& strip, Word* out) const {
+    const Affine& value = affine_[node];
+    for (Word line = 0; line < strip.lines; ++line, out += strip.count) {
+      simd_.ramp(out, value.base + value.outer * (strip.line + line) + value.inner * strip.first, value.inner, strip.count);
+    }
+  }
+
+  /// An address in each iteration. `spare` holds it if it has no buffer.
+  const Word* addresses(NodeId node, const Strip& strip, std::array<Word, Strip::kLongest>& spare) const {
+    if (graph_[node].shape == Node::Shape::kStream) return (*this)[node];
+    spell_out(node, strip, spare.data());
+    return spare.data();
+  }
+
+ private:
+  [[nodiscard]] std::size_t words() const { return static_cast<std::size_t>(plan_.buffers + 1) * Strip::kLongest; }
+
+  const LaneGraph& graph_;
+  const AffineValues& affine_;
+  const Simd& simd_ = simd();
+  StripPlan plan_;
+  hwy::AlignedFreeUniquePtr<Word[]> words_;  // NOLINT(*-avoid-c-arrays)
+};
+
+/// Calls run(offset in the buffer, first byte, count) for as few runs as cover a strip of `stream`.
+template <class Run>
+void for_each_run(const Stream& stream, const Strip& strip, Run run) {
+  if (std::int64_t{stream.inner} * strip.count == stream.outer) return run(0, stream.at(strip.line, strip.first), strip.size());
+  for (Word line = 0; line < strip.lines; ++line) run(line * strip.count, stream.at(strip.line + line, strip.first), strip.count);
+}
+
+}  // namespace catena

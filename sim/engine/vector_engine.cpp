@@ -1,0 +1,248 @@
+#include "sim/engine/vector_engine.hpp"
+
+#include <algorithm>
+
+#include "sim/engine/step_engine.hpp"
+#include "sim/engine/strip_stores.hpp"
+
+namespace catena {
+namespace {
+
+using Kind = Node::Kind;
+
+class VectorEngine final : public Engine {
+ public:
+  explicit VectorEngine(const Program& program)
+      : program_{program},
+        graph_{lower(program)},
+        affine_{program, graph_},
+        accesses_{program, graph_, affine_},
+        chains_{graph_, accesses_, find_chains(program, graph_)},
+        stores_{program, graph_, accesses_},
+        skipped_(graph_.size()),
+        carry_slot_(graph_.size()) {
+    for (std::size_t id = 0; id < graph_.size(); ++id) {
+      if (graph_[id].kind < Kind::kScan || graph_[id].kind > Kind::kMerge || !graph_[id].live()) continue;
+      carry_slot_[id] = static_cast<int>(carries_.size());
+      carries_.emplace_back();
+    }
+  }
+
+  const Footprint& bind(const Launch& launch, int chip, ChipMemory& memory) override {
+    launch_ = &launch;
+    memory_ = &memory;
+    affine_.evaluate(launch, chip);
+    return accesses_.bind(launch, memory);
+  }
+
+  void run() override {
+    const bool fused = chains_.bind(*launch_, *memory_);
+    const bool strips = choose_steps(fused);
+    stores_.begin(*memory_);
+    checked_ = stores_.may_feed_loads();
+    longest_ = Strip::kLongest;
+    const Word together = fused ? chains_.lines_at_once() : launch_->outer();
+    for (block_ = 0; block_ < launch_->outer();) {
+      const Word lines = std::min(together, launch_->outer() - block_);
+      if (fused) chains_.run(block_, lines);
+      if (strips) run_lines(block_ + lines);
+      block_ += lines;
+    }
+    stores_.end();
+  }
+
+ private:
+  /// What an accumulator or a mex hands to the next iteration.
+  struct Carry {
+    std::array<Word, 2> values{};
+    std::array<Word, 2> keys{};
+  };
+
+  /// Returns whether the chains leave anything to do.
+  bool choose_steps(bool fused) {
+    std::optional<StripValues>& values = plans_[fused ? 1 : 0];
+    if (!values) {
+      values.emplace(graph_, affine_, plan_strips(graph_, accesses_, fused ? std::span{chains_.chains()} : std::span<const Chain>{}));
+    }
+    values_ = &*values;
+    const StripPlan& plan = values->plan();
+    const auto skipped = [&](const StripPlan::Step& step) { return step.ends_chain >= 0 && chains_.stores(step.ends_chain); };
+    if (std::ranges::all_of(plan.stores, skipped)) return false;
+    for (const auto* steps : {&plan.steps, &plan.stores}) {
+      for (const StripPlan::Step& step : *steps) skipped_[step.node] = skipped(step);
+    }
+    const Strip longest{.count = static_cast<Word>(std::min<std::uint64_t>(launch_->iterations(), Strip::kLongest))};
+    for (const NodeId node : plan.uniforms) values->spell_out(node, longest, (*values)[node]);
+    return true;
+  }
+
+  void run_lines(Word end) {
+    const Word count = launch_->inner();
+    for (Strip strip{.line = block_}; strip.line < end;) {
+      strip.count = std::min(longest_, count - strip.first);
+      strip.lines = strip.count == count ? std::min(longest_ / count, end - strip.line) : 1;
+      if (!run_strip(strip)) {
+        longest_ = 1;
+        continue;
+      }
+      strip.first += strip.count;
+      if (strip.first == count) strip = {.line = strip.line + strip.lines};
+    }
+  }
+
+  /// Returns false, having changed nothing, if the strip's stores feed its own loads.
+  bool run_strip(const Strip& strip) {
+    if (checked_) saved_carries_ = carries_;
+    for (const StripPlan::Step& step : values_->plan().steps) {
+      if (!skipped_[step.node]) compute(step, strip);
+    }
+    if (checked_ && stores_.feeds_loads(*values_, strip)) {
+      carries_ = saved_carries_;
+      return false;
+    }
+    stores_.commit(*values_, strip, skipped_);
+    return true;
+  }
+
+  [[nodiscard]] Word* buffer(NodeId node) const { return (*values_)[node]; }
+
+  void compute(const StripPlan::Step& step, const Strip& strip) {
+    const NodeId id = step.node;
+    const Node& node = graph_[id];
+    if (node.shape == Node::Shape::kAffine) return values_->spell_out(id, strip, buffer(id));
+    if (step.reads_chain >= 0) {
+      return read(buffer(id), chains_.result(step.reads_chain), {strip.line - block_, strip.lines, strip.first, strip.count}, false);
+    }
+    switch (node.kind) {
+      case Kind::kApply:
+        return simd_.apply[static_cast<int>(node.primitive)](buffer(id), buffer(node.in[0]), buffer(node.in[1]), buffer(node.in[2]), strip.size());
+      case Kind::kLoad: return load(id, strip);
+      case Kind::kFirstOnly: return first_only(id, strip);
+      case Kind::kScan: return scan(id, strip);
+      case Kind::kRecurrence: return recur(id, strip);
+      default: return merge(id, strip);
+    }
+  }
+
+  void read(Word* out, const Stream& stream, const Strip& strip, bool byte) const {
+    for_each_run(stream, strip, [&](Word offset, const std::byte* from, Word count) {
+      simd_.load(out + offset, from, stream.inner, count, byte);
+    });
+  }
+
+  [[nodiscard]] Word load_one(const Mop& mop, const MemoryOpInfo& op, int statement, Word address, std::optional<Word> upper, int lane) const {
+    return load_lane(op, address, upper, lane, [&](Word at) { return memory_->read(mop.area, statement, at); });
+  }
+
+  void load(NodeId id, const Strip& strip) {
+    const Node& node = graph_[id];
+    const Mop& mop = program_.mop(node.statement);
+    const MemoryOpInfo& op = info(mop.op);
+    Word* const out = buffer(id);
+    if (accesses_[id].data != nullptr) return read(out, accesses_[id], strip, op.bytes == 1);
+    const Word* addresses = values_->addresses(node.in[0], strip, spare_[0]);
+    if (simd_.gather(out, memory_->windows[mop.area], addresses, ~(op.bytes - 1), 4 * node.lane,
+                     mop.op == MemoryOp::kLdr ? 7 : 0, strip.size(), op.bytes == 1)) {
+      return;
+    }
+    const Word* uppers = mop.upper < 0 ? nullptr : values_->addresses(node.in[1], strip, spare_[1]);
+    for (Word i = 0; i < strip.size(); ++i) {
+      const auto upper = uppers == nullptr ? std::nullopt : std::optional{uppers[i]};
+      if (mop.unpaired(addresses[i], upper)) memory_->note(Oddity::kUnpairedLoad, node.statement);
+      out[i] = load_one(mop, op, node.statement, addresses[i], upper, node.lane);
+    }
+  }
+
+  void first_only(NodeId id, const Strip& strip) const {
+    std::fill_n(buffer(id), strip.size(), 0);
+    for (Word i = 0; i < strip.size() && strip.first == 0; i += strip.count) buffer(id)[i] = buffer(graph_[id].in[0])[i];
+  }
+
+  /// Calls line(offset in the buffer, whether the accumulator starts afresh there) for each line of a strip.
+  template <class Line>
+  static void for_each_line(Feedback feedback, const Strip& strip, Line line) {
+    for (Word i = 0; i < strip.lines; ++i) {
+      line(i * strip.count, strip.first == 0 && (feedback == Feedback::kLine || strip.line + i == 0));
+    }
+  }
+
+  void scan(NodeId id, const Strip& strip) {
+    const Node& node = graph_[id];
+    Word& last = carries_[carry_slot_[id]].values[0];
+    for_each_line(node.feedback, strip, [&](Word at, bool fresh) {
+      simd_.scan[static_cast<int>(node.primitive)](buffer(id) + at, fresh ? buffer(node.in[0])[at] : last,
+                                                   buffer(node.in[1]) + at, buffer(node.in[2]) + at, strip.count);
+      last = buffer(id)[at + strip.count - 1];
+    });
+  }
+
+  void recur(NodeId id, const Strip& strip) {
+    const Node& node = graph_[id];
+    const Function& function = std::get<Exe>(program_.statements[node.statement].action).function;
+    std::array<Word, 2>& last = carries_[carry_slot_[id]].values;
+    Evaluator alu;
+    for_each_line(node.feedback, strip, [&](Word at, bool fresh) {
+      for (Word i = at; i < at + strip.count; ++i) {
+        Inputs<Pair<Word>> in;
+        for (std::size_t k = 0; k < in.size(); ++k) in[k] = {buffer(node.in[2 * k])[i], buffer(node.in[2 * k + 1])[i]};
+        if (!fresh || i > at) in[0] = {last[0], last[1]};
+        const Pair<Word> result = execute(alu, function, in);
+        last = {buffer(id)[i] = result.low, buffer(id + 1)[i] = result.high};
+      }
+    });
+  }
+
+  void merge(NodeId id, const Strip& strip) {
+    const Node& node = graph_[id];
+    const Mex& mex = std::get<Mex>(program_.statements[node.statement].action);
+    const Merge rule = mex.merge;
+    const std::array loads{&program_.mop(mex.load[0]), &program_.mop(mex.load[1])};
+    const std::array ops{&info(loads[0]->op), &info(loads[1]->op)};
+    const std::array offsets{buffer(node.in[2]), buffer(node.in[3])};
+    const std::array out{buffer(id), buffer(id + 1)};
+    Carry state = carries_[carry_slot_[id]];
+    for_each_line(Feedback::kLine, strip, [&](Word at, bool fresh) {
+      for (Word i = at; i < at + strip.count; ++i) {
+        state.values = fresh && i == at ? std::array{buffer(node.in[0])[i], buffer(node.in[1])[i]} : rule.next(state.values, state.keys);
+        const std::array address{state.values[0] + offsets[0][i], state.values[1] + offsets[1][i]};
+        const auto key = [&](int port, std::optional<Word> upper) {
+          return ops[port]->lanes() < 2 ? 0 : load_one(*loads[port], *ops[port], mex.load[port], address[port], upper, 1);
+        };
+        state.keys = {key(0, loads[0]->upper < 0 ? std::nullopt : std::optional{address[1]}), key(1, {})};
+        out[0][i] = state.values[0];
+        out[1][i] = state.values[1];
+      }
+    });
+    carries_[carry_slot_[id]] = state;
+  }
+
+  const Program& program_;
+  const Simd& simd_ = simd();
+  const LaneGraph graph_;
+  AffineValues affine_;
+  Accesses accesses_;
+  ChainRunner chains_;
+  StripStores stores_;
+  std::array<std::optional<StripValues>, 2> plans_;  ///< without and with fusion
+  std::vector<bool> skipped_;                        ///< by node
+  std::vector<int> carry_slot_;
+  std::vector<Carry> carries_;
+  std::vector<Carry> saved_carries_;
+  std::array<std::array<Word, Strip::kLongest>, 2> spare_{};
+
+  const Launch* launch_ = nullptr;
+  ChipMemory* memory_ = nullptr;
+  StripValues* values_ = nullptr;
+  Word block_ = 0;  ///< the first of the lines whose chains have been run
+  Word longest_ = 0;
+  bool checked_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> make_vector_engine(const Program& program) {
+  if (!has_lane_graph(program)) return std::make_unique<StepEngine>(program);
+  return std::make_unique<VectorEngine>(program);
+}
+
+}  // namespace catena

@@ -1,0 +1,26 @@
+#pragma once
+// Machines as TOML: the presets, users' files and KEY=VALUE overrides.
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim/machine/machine.hpp"
+
+namespace catena {
+
+inline constexpr std::string_view kDefaultMachine = "imax2";
+
+/// A preset or a TOML file, changed by `settings` such as "chips=4", and validated.
+Machine load_machine(std::string_view name_or_path = kDefaultMachine, std::span<const std::string> settings = {});
+
+std::vector<std::string> preset_names();
+
+/// Throws an Error that names the first key whose value is out of range.
+void validate(const Machine& machine);
+
+/// Every key, as a file that `load_machine` reads back.
+std::string to_toml(const Machine& machine);
+
+}  // namespace catena

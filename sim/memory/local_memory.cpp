@@ -1,0 +1,117 @@
+#include "sim/memory/local_memory.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace catena {
+namespace {
+
+/// With more extents than this, one flat copy is quicker.
+constexpr std::size_t kMostExtents = 512;
+/// An extent this many times smaller than its block gets a copy of its own, so that scraps do not pin memory.
+constexpr std::size_t kLargestWaste = 8;
+
+}  // namespace
+
+Block::Block(std::size_t bytes)
+    : data{std::make_shared_for_overwrite<std::byte[]>(bytes + kSlack)}, size{bytes} {  // NOLINT(*-avoid-c-arrays)
+  std::memset(data.get() + bytes, 0, kSlack);
+}
+
+std::uint32_t LocalMemory::index(Partition partition, Address address) const {
+  return size_ / 4 * partition.first_quarter + (address & (capacity(partition) - 1));
+}
+
+/// The bytes from `address` to the point where the partition wraps.
+std::uint32_t LocalMemory::room(Partition partition, Address address) const {
+  return capacity(partition) - (address & (capacity(partition) - 1));
+}
+
+LocalMemory::Extents::const_iterator LocalMemory::first_after(std::uint32_t index) const {
+  return std::partition_point(extents_.begin(), extents_.end(), [&](const Extent& extent) { return extent.end <= index; });
+}
+
+void LocalMemory::insert(Extent extent, bool compact) {
+  const auto trim = [&](Extent& old, std::uint32_t begin, std::uint32_t end) {
+    old.data += begin - old.begin;
+    old.begin = begin;
+    old.end = end;
+    if (!compact || (end - begin) * kLargestWaste >= old.block.size) return;
+    Block scrap{end - begin};
+    old.data = static_cast<std::byte*>(std::memcpy(scrap.data.get(), old.data, scrap.size));
+    old.block = std::move(scrap);
+  };
+  auto first = extents_.begin() + (first_after(extent.begin) - extents_.begin());
+  if (first != extents_.end() && first->begin < extent.begin) {
+    if (first->end > extent.end) first = extents_.insert(first, Extent{*first});
+    trim(*first, first->begin, extent.begin);
+    ++first;
+  }
+  const auto last = std::find_if(first, extents_.end(), [&](const Extent& old) { return old.end > extent.end; });
+  if (last != extents_.end() && last->begin < extent.end) trim(*last, extent.end, last->end);
+  if (first == last) {
+    extents_.insert(first, std::move(extent));
+  } else {
+    *first = std::move(extent);
+    extents_.erase(first + 1, last);
+  }
+}
+
+void LocalMemory::install(Partition partition, Address address, const Block& block, bool compact) {
+  for (std::size_t done = block.size - std::min<std::size_t>(block.size, capacity(partition)); done < block.size;) {
+    const auto count = static_cast<std::uint32_t>(std::min<std::size_t>(block.size - done, room(partition, address + done)));
+    const std::uint32_t begin = index(partition, address + done);
+    insert({begin, begin + count, block.data.get() + done, block}, compact);
+    done += count;
+  }
+}
+
+void LocalMemory::receive(Partition partition, Address address, const Block& block) {
+  if (extents_.size() > kMostExtents) view({}, {0, size_});
+  install(partition, address, block, true);
+}
+
+void LocalMemory::read(Partition partition, Address address, Bytes into) const {
+  while (!into.empty()) {
+    const std::uint32_t at = index(partition, address);
+    std::size_t count = std::min<std::size_t>(into.size(), room(partition, address));
+    const auto extent = first_after(at);
+    if (extent != extents_.end() && extent->begin <= at) {
+      count = std::min<std::size_t>(count, extent->end - at);
+      std::memcpy(into.data(), extent->data + (at - extent->begin), count);
+    } else {
+      if (extent != extents_.end()) count = std::min<std::size_t>(count, extent->begin - at);
+      std::memset(into.data(), 0, count);
+    }
+    into = into.subspan(count);
+    address += count;
+  }
+}
+
+std::byte* LocalMemory::contiguous(Partition partition, Interval addresses, bool exclusive) {
+  const auto covering = [&](Address address, std::size_t count) -> std::pair<std::byte*, const Block*> {
+    const std::uint32_t at = index(partition, address);
+    const auto extent = first_after(at);
+    if (extent == extents_.end() || extent->begin > at || extent->end < at + count) return {};
+    return {extent->data + (at - extent->begin), &extent->block};
+  };
+  const std::size_t head = std::min<std::size_t>(addresses.size(), room(partition, addresses.begin));
+  const bool wraps = head < addresses.size();
+  const auto [data, block] = covering(addresses.begin, head);
+  if (data != nullptr && (!exclusive || block->data.use_count() == (wraps ? 2 : 1)) &&
+      (!wraps || covering(addresses.begin + head, addresses.size() - head).first == data + head)) {
+    return data;
+  }
+  const Block gathered{addresses.size()};
+  read(partition, addresses.begin, gathered.bytes());
+  install(partition, addresses.begin, gathered, false);
+  return gathered.data.get();
+}
+
+const std::byte* LocalMemory::view(Partition partition, Interval addresses) {
+  return contiguous(partition, addresses, false);
+}
+
+std::byte* LocalMemory::edit(Partition partition, Interval addresses) { return contiguous(partition, addresses, true); }
+
+}  // namespace catena

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "sim/memory/host_memory.hpp"
+#include "sim/program/program.hpp"
+
+namespace catena {
+
+/// Storage that several local memories may share. Vector loads may run kSlack bytes past its end.
+struct Block {
+  static constexpr std::size_t kSlack = 128;
+
+  Block() = default;
+  /// The contents are left unset.
+  explicit Block(std::size_t bytes);
+
+  [[nodiscard]] Bytes bytes() const { return {data.get(), size}; }
+
+  std::shared_ptr<std::byte[]> data;  // NOLINT(*-avoid-c-arrays)
+  std::size_t size = 0;
+};
+
+/// One unit's local memory. Like the hardware's it has no tags: a host address falls on its partition's start plus
+/// the address modulo the partition's size. It starts as zeros.
+///
+/// A transfer reaches many units, and copying it into each would cost more than the arithmetic. So the memory is a
+/// list of extents that point into shared blocks, which are copied only when a unit stores to one.
+class LocalMemory {
+ public:
+  explicit LocalMemory(std::uint32_t bytes) : size_{bytes} {}
+
+  [[nodiscard]] std::uint32_t capacity(Partition partition) const { return size_ / 4 * partition.quarters; }
+
+  /// Takes in a transfer. If it is larger than the partition, later bytes overwrite earlier ones.
+  /// This ends the life of the pointers that `view` and `edit` gave.
+  void receive(Partition partition, Address address, const Block& block);
+
+  /// The bytes at `addresses`, which fit the partition, side by side. Views of separate bytes may be held together.
+  const std::byte* view(Partition partition, Interval addresses);
+  std::byte* edit(Partition partition, Interval addresses);
+
+  /// Copies bytes out, wrapping round the partition as often as needed.
+  void read(Partition partition, Address address, Bytes into) const;
+
+ private:
+  struct Extent {
+    std::uint32_t begin;
+    std::uint32_t end;
+    std::byte* data;
+    Block block;
+  };
+  using Extents = std::vector<Extent>;
+
+  [[nodiscard]] std::uint32_t index(Partition partition, Address address) const;
+  [[nodiscard]] std::uint32_t room(Partition partition, Address address) const;
+  [[nodiscard]] Extents::const_iterator first_after(std::uint32_t index) const;
+  std::byte* contiguous(Partition partition, Interval addresses, bool exclusive);
+  void install(Partition partition, Address address, const Block& block, bool compact);
+  void insert(Extent extent, bool compact);
+
+  std::uint32_t size_;
+  Extents extents_;  ///< sorted and disjoint
+};
+
+}  // namespace catena

@@ -1,0 +1,32 @@
+#include "sim/program/launch.hpp"
+
+#include <limits>
+
+#include "sim/error.hpp"
+
+namespace catena {
+
+void Launch::set_loops(std::uint64_t outer, std::uint64_t inner) {
+  constexpr std::uint64_t kLimit = std::numeric_limits<std::uint32_t>::max();
+  if (outer > kLimit || inner > kLimit || outer * inner > kLimit) {
+    fail("{}: {} × {} iterations are too many; a launch runs at most {}", program_->name, grouped(outer),
+         grouped(inner), grouped(kLimit));
+  }
+  if (outer != 1 && !program_->outer_loop) fail("{}: the program has no outer loop", program_->name);
+  outer_ = static_cast<std::uint32_t>(outer);
+  inner_ = static_cast<std::uint32_t>(inner);
+}
+
+void Launch::set(Value argument, std::uint64_t value, int chip) {
+  if (!argument || argument.id >= std::ssize(program_->values) ||
+      (*program_)[argument].kind != ValueInfo::Kind::kArgument) {
+    fail("{}: only an argument of the program can be set", program_->name);
+  }
+  const ValueInfo& info = (*program_)[argument];
+  if (chip < 0 || chip >= (info.per_chip ? program_->chips : 1)) {
+    fail("{}: {} has no value for chip {}", program_->name, info.name, chip);
+  }
+  slots_[info.slot + chip] = value;
+}
+
+}  // namespace catena

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cmath>
+#include <span>
+
+#include "sim/timing/costs.hpp"
+
+namespace catena {
+
+/// The platform counts time in ticks, so that the costs' fractions of a cycle add up exactly.
+inline constexpr std::uint64_t kTicksPerCycle = 100;
+inline std::uint64_t to_ticks(double cycles) { return std::llround(cycles * kTicksPerCycle); }
+constexpr std::uint64_t to_cycles(std::uint64_t ticks) { return (ticks + kTicksPerCycle / 2) / kTicksPerCycle; }
+
+/// Time in ticks.
+struct Elapsed {
+  std::array<std::uint64_t, kPhaseNames.size()> phases{};
+  std::uint64_t array_busy = 0;
+  std::uint64_t dma_busy = 0;
+};
+
+/// Runs a script on the process's one SystemC platform and adds its time to `elapsed`. Any thread may call this.
+void run_on_platform(std::span<const Step> script, Elapsed& elapsed);
+
+}  // namespace catena
