@@ -75,7 +75,7 @@ class RangeChecker {
             program_[area.range.top].name);
       });
     }
-    for (int index = 0; index < std::ssize(program_.areas); ++index) {
+    for (int index = 0; index < std::ssize(program_.areas) && area.site.cell.row + 1 < program_.rows; ++index) {
       const Area& reader = program_.areas[index];
       if ((descriptors_.at(index, chip).range & range).empty() || !reader.loaded || reader.site.cell.row <= area.site.cell.row) continue;
       log_.report(HazardKind::kInvisibleStore, reader.site, [&] {

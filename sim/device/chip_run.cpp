@@ -47,9 +47,9 @@ void ChipRun::inspect_input(int index, const Descriptor& descriptor, bool fetche
   const Area& area = program_->areas[index];
   const Window& window = windows[index];
   const Interval range = descriptor.range;
+  if (window.data == verified_.data && window.first == verified_.first && window.size == verified_.size) return;
   if (!results_.overlaps(range)) {
-    const bool verified = window.data == verified_.data && window.first == verified_.first && window.size == verified_.size;
-    if (fetched || verified || memory_.host().equals(range.begin, {window.data, window.size})) {
+    if (fetched || memory_.host().equals(range.begin, {window.data, window.size})) {
       verified_ = window;
       return;
     }

@@ -9,7 +9,7 @@ using Kind = Node::Kind;
 using Shape = Node::Shape;
 
 Accesses::Accesses(const Program& program, const LaneGraph& graph, const AffineValues& values)
-    : program_{program}, graph_{graph}, streams_(graph.size()) {
+    : program_{program}, graph_{graph}, streams_(graph.size()), bytes_(graph.size()) {
   footprint_.covered.resize(program.areas.size());
   for (int area = 0; area < std::ssize(program.areas); ++area) {
     if (program.areas[area].stored) stored_.push_back({area});
@@ -27,44 +27,58 @@ Accesses::Accesses(const Program& program, const LaneGraph& graph, const AffineV
     if (const auto area = std::ranges::find(stored_, mop.area, &StoredArea::area); area != stored_.end()) {
       (load ? area->loads : area->stores).push_back(id);
     }
-    if (affine(node.in[0]) != nullptr) {
-      affine_.push_back({id, affine(node.in[0]), mop.upper < 0 ? nullptr : affine(node.in[1]), mop.area,
-                         info(mop.op).bytes, 4 * static_cast<Word>(node.lane), mop.op == MemoryOp::kLdr, load});
-    } else if (load) {
-      gathered_areas_.push_back(mop.area);
+    const auto alignment = static_cast<std::uint8_t>(info(mop.op).bytes);
+    const auto lane = static_cast<std::uint8_t>(node.lane);
+    bytes_[id] = std::min<std::uint8_t>(alignment, 4);
+    if (affine(node.in[0]) == nullptr) {
+      if (load) gathered_areas_.push_back(mop.area);
+      continue;
     }
+    if (affine_.empty() || affine_.back().first_lane != id - lane) {
+      affine_.push_back({affine(node.in[0]), mop.upper < 0 ? nullptr : affine(node.in[1]), id - lane, mop.area, alignment, 0, lane, load});
+    }
+    affine_.back().lanes = lane + 1;
   }
 }
 
-Stream Accesses::resolve(const Access& access, const Window& window, Word lines, Word count) {
+/// The stream of the first live lane. The others follow it word by word.
+inline Stream Accesses::resolve(const Access& access, const Window& window, Word lines, Word count) {
   const Affine& address = *access.address;
   const Word low_bits = access.alignment - 1;
+  const Word end = std::min<Word>(access.alignment, 4 * access.lanes);
   Word first = address.base;
-  const bool proper_pair = access.upper != nullptr && access.upper->base == first + 8 &&
-                           access.upper->inner == address.inner && access.upper->outer == address.outer;
-  if (!proper_pair) {
+  if (((first | address.inner | address.outer) & low_bits) != 0 &&
+      (access.upper == nullptr || *access.upper != Affine{first + 8, address.inner, address.outer})) {
     if ((((count > 1 ? address.inner : 0) | (lines > 1 ? address.outer : 0)) & low_bits) != 0) return {};
-    if (!access.unaligned) first &= ~low_bits;
-    if ((first & low_bits) + access.lane_offset > access.alignment - std::min<Word>(access.alignment, 4)) return {};
+    // Only OP_LDR heeds the low bits of an address.
+    if (!access.load || access.alignment != 8) first &= ~low_bits;
+    if ((first & low_bits) + end > access.alignment) return {};
   }
   const auto inner = static_cast<std::int32_t>(address.inner);
   const auto outer = static_cast<std::int32_t>(address.outer);
-  const std::int64_t offset = window.offset(first + access.lane_offset);
+  const Word skipped = 4 * access.dead_lanes;
+  const std::int64_t offset = window.offset(first + skipped);
   const std::int64_t along = std::int64_t{inner} * (count - 1);
   const std::int64_t across = std::int64_t{outer} * (lines - 1);
   const std::int64_t least = offset + std::min<std::int64_t>(along, 0) + std::min<std::int64_t>(across, 0);
   const std::int64_t most = offset + std::max<std::int64_t>(along, 0) + std::max<std::int64_t>(across, 0);
-  if (least < 0 || most + std::min<Word>(access.alignment, 4) > window.size) return {};
+  if (least < 0 || most + (end - skipped) > window.size) return {};
   return {window.data + offset, inner, lines > 1 ? outer : 0};
 }
 
 const Footprint& Accesses::bind(const Launch& launch, const ChipMemory& memory) {
-  const auto ranged = [&](int area) { return memory.windows[area].mask == ~Word{0}; };
+  const Window* const windows = memory.windows.data();
+  const auto ranged = [&](int area) { return windows[area].mask == ~Word{0}; };
+  const Word lines = launch.outer();
+  const Word count = launch.inner();
   bool in_range = std::ranges::none_of(gathered_areas_, ranged);
   for (const Access& access : affine_) {
-    const Stream stream = resolve(access, memory.windows[access.area], launch.outer(), launch.inner());
-    streams_[access.node] = stream;
+    Stream stream = resolve(access, windows[access.area], lines, count);
     if (stream.data == nullptr && access.load && ranged(access.area)) in_range = false;
+    for (int lane = access.dead_lanes; lane < access.lanes; ++lane) {
+      streams_[access.first_lane + lane] = stream;
+      if (stream.data != nullptr) stream.data += 4;
+    }
   }
   footprint_.loads_in_range = in_range;
   for (StoredArea& area : stored_) {
@@ -73,12 +87,6 @@ const Footprint& Accesses::bind(const Launch& launch, const ChipMemory& memory) 
         area.independent && bytes_stored(area) * launch.iterations() == memory.windows[area.area].size;
   }
   return footprint_;
-}
-
-Word Accesses::bytes(NodeId node) const { return std::min<Word>(info(program_.mop(graph_[node].statement).op).bytes, 4); }
-
-bool Accesses::overlap(NodeId a, NodeId b) const {
-  return streams_[a].data < streams_[b].data + bytes(b) && streams_[b].data < streams_[a].data + bytes(a);
 }
 
 const Accesses::StoredArea* Accesses::stored_area(NodeId node) const {
@@ -97,7 +105,7 @@ bool Accesses::independent(const StoredArea& area, const Launch& launch) const {
       const Stream& stream = streams_[node];
       if (stream.data == nullptr || stream.inner != first.inner || stream.outer != first.outer) return false;
       least = std::min<const std::byte*>(least, stream.data);
-      most = std::max<const std::byte*>(most, stream.data + bytes(node));
+      most = std::max<const std::byte*>(most, stream.data + bytes_[node]);
     }
   }
   const auto nests = [&](std::int64_t small, std::int64_t small_count, std::int64_t large, std::int64_t large_count) {
@@ -114,7 +122,7 @@ std::uint64_t Accesses::bytes_stored(const StoredArea& area) const {
   for (auto store = area.stores.begin(); store != area.stores.end(); ++store) {
     const bool always = !program_.mop(graph_[*store].statement).condition;
     if (always && std::none_of(area.stores.begin(), store, [&](NodeId other) { return overlap(*store, other); })) {
-      total += bytes(*store);
+      total += bytes_[*store];
     }
   }
   return total;

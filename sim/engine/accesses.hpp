@@ -39,22 +39,24 @@ class Accesses {
   /// The stored area of a load or store, or null.
   [[nodiscard]] const StoredArea* stored_area(NodeId node) const;
   /// Whether two lanes of an independent area touch a common byte.
-  [[nodiscard]] bool overlap(NodeId a, NodeId b) const;
+  [[nodiscard]] bool overlap(NodeId a, NodeId b) const {
+    return streams_[a].data < streams_[b].data + bytes_[b] && streams_[b].data < streams_[a].data + bytes_[a];
+  }
 
  private:
+  /// An affine load or store. Its lanes are consecutive nodes.
   struct Access {
-    NodeId node;
     const Affine* address;
     const Affine* upper;  ///< of an OP_LDR's partner, if that is affine
+    NodeId first_lane;
     int area;
-    Word alignment;
-    Word lane_offset;
-    bool unaligned;  ///< OP_LDR, which heeds an address's low bits
+    std::uint8_t alignment;
+    std::uint8_t lanes;  ///< up to the last live one
+    std::uint8_t dead_lanes;  ///< before the first live one
     bool load;
   };
 
-  [[nodiscard]] static Stream resolve(const Access& access, const Window& window, Word lines, Word count);
-  [[nodiscard]] Word bytes(NodeId node) const;
+  static Stream resolve(const Access& access, const Window& window, Word lines, Word count);
   [[nodiscard]] bool independent(const StoredArea& area, const Launch& launch) const;
   [[nodiscard]] std::uint64_t bytes_stored(const StoredArea& area) const;
 
@@ -64,6 +66,7 @@ class Accesses {
   std::vector<int> gathered_areas_;  ///< of the loads whose addresses are not affine
   std::vector<StoredArea> stored_;
   std::vector<Stream> streams_;
+  std::vector<std::uint8_t> bytes_;  ///< by node, of a lane
   Footprint footprint_;
 };
 

@@ -208,15 +208,14 @@ bool has_lane_graph(const Program& program) {
 
 LaneGraph lower(const Program& program) { return Lowering{program}.finish(); }
 
-AffineValues::AffineValues(const Program& program, const LaneGraph& graph) : graph_{graph}, values_(graph.size()) {
+AffineValues::AffineValues(const LaneGraph& graph) : graph_{graph}, values_(graph.size()) {
   for (NodeId id = 0; id < std::ssize(graph); ++id) {
     const Node& node = graph[id];
     if (!node.live() || node.shape == Shape::kStream) continue;
     if (node.kind == Kind::kLiteral) {
       values_[id].base = node.literal;
     } else if (node.kind == Kind::kArgument) {
-      const ValueInfo& info = program[node.argument];
-      arguments_.push_back({id, info.slot, info.per_chip ? 1 : 0, 32 * node.lane});
+      arguments_.push_back({id, node.argument.slot, node.argument.chips > 1 ? 1 : 0, 32 * node.lane});
     } else {
       formulas_.push_back({id, {node.in[0], node.in[1], node.in.back()}, node.primitive,
                            node.kind == Kind::kApply && node.primitive == Primitive::kAdd});

@@ -60,12 +60,13 @@ struct Affine {
   Word base = 0;
   Word inner = 0;
   Word outer = 0;
+  bool operator==(const Affine&) const = default;
 };
 
 /// Works out the live uniform and affine nodes of a graph for one launch and chip.
 class AffineValues {
  public:
-  AffineValues(const Program& program, const LaneGraph& graph);
+  explicit AffineValues(const LaneGraph& graph);
 
   void evaluate(const Launch& launch, int chip);
   /// The reference stays valid across launches.

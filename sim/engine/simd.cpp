@@ -8,6 +8,7 @@
 #define HWY_TARGET_INCLUDE "sim/engine/simd.cpp"
 #include <hwy/foreach_target.h>
 // This order is Highway's.
+#include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
@@ -129,6 +130,8 @@ void multiply_tile(const ChainPanel& panel, std::size_t first_row, std::size_t p
   const float* coefficients = panel.coefficients + first_row;
   const std::size_t pitch = panel.rows.size();
   for (const std::byte* const source : panel.sources) {
+    // The sources are too many for the processor to follow by itself.
+    hwy::Prefetch(source + (position + kVectors * kLanes) * sizeof(float));
 #pragma GCC unroll 24
     for (std::size_t i = 0; i < kRows * kVectors; ++i) {
       const Vector product = hn::Mul(hn::Set(Floats{}, coefficients[i / kVectors]), fetch(source, position + i % kVectors * kLanes));

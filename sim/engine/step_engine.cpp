@@ -19,9 +19,7 @@ const Footprint& StepEngine::bind(const Launch& launch, int chip, ChipMemory& me
 }
 
 void StepEngine::run() {
-  for (int id = 0; id < std::ssize(values_); ++id) {
-    values_[id] = program_.values[id].constant() ? launch_->get({id}, chip_) : 0;
-  }
+  std::ranges::fill(values_, 0);
   for (iteration_ = 0; iteration_ < launch_->iterations(); ++iteration_) {
     line_start_ = iteration_ % launch_->inner() == 0;
     for (int index = 0; index < std::ssize(program_.statements); ++index) {

@@ -15,7 +15,7 @@ class VectorEngine final : public Engine {
   explicit VectorEngine(const Program& program)
       : program_{program},
         graph_{lower(program)},
-        affine_{program, graph_},
+        affine_{graph_},
         accesses_{program, graph_, affine_},
         chains_{graph_, accesses_, find_chains(program, graph_)},
         stores_{program, graph_, accesses_},

@@ -22,14 +22,12 @@ ArrayMemory::ArrayMemory(const Machine& machine, HostMemory& host)
 const std::vector<Share>& ArrayMemory::snoop(const Program& program, const Descriptors& descriptors,
                                              const Transfer& transfer, bool running) {
   shares_.clear();
-  const auto before = [&](const Area& area) { return area.site.cell.column < transfer.column; };
-  for (auto area = std::partition_point(program.areas.begin(), program.areas.end(), before);
-       area != program.areas.end() && area->site.cell.column == transfer.column; ++area) {
-    const auto index = static_cast<int>(area - program.areas.begin());
-    for (int chip = 0; chip < program.chips; ++chip) {
-      const Descriptor& descriptor = descriptors.at(index, chip);
+  const int chips = program.chips;
+  for (int area = program.column_areas[transfer.column]; area < program.column_areas[transfer.column + 1]; ++area) {
+    for (int chip = 0; chip < chips; ++chip) {
+      const Descriptor& descriptor = descriptors.at(area, chip);
       const Interval part = transfer.addresses & (running && !descriptor.other.empty() ? descriptor.other : descriptor.range);
-      if (!part.empty() && takes_part(program, *area, transfer.direction)) shares_.push_back({index, chip, part});
+      if (!part.empty() && takes_part(program, program.areas[area], transfer.direction)) shares_.push_back({area, chip, part});
     }
   }
   return shares_;
@@ -38,14 +36,20 @@ const std::vector<Share>& ArrayMemory::snoop(const Program& program, const Descr
 void ArrayMemory::load(const Program& program, const std::vector<Share>& shares) {
   Block block;
   Interval held;
-  for (const Share& share : shares) {
-    if (share.addresses != held) {
-      held = share.addresses;
+  for (auto share = shares.begin(); share != shares.end(); ++share) {
+    const Area& area = program.areas[share->area];
+    LocalMemory& memory = under(share->chip, area.site.cell.row);
+    if (share->addresses != held) {
+      const bool alone = share + 1 == shares.end() || share[1].addresses != share->addresses;
+      if (std::byte* const own = alone ? memory.find(area.partition, share->addresses, true) : nullptr) {
+        host_.read(share->addresses.begin, {own, share->addresses.size()});
+        continue;
+      }
+      held = share->addresses;
       block = Block{held.size()};
       host_.read(held.begin, block.bytes());
     }
-    const Area& area = program.areas[share.area];
-    under(share.chip, area.site.cell.row).receive(area.partition, held.begin, block);
+    memory.receive(area.partition, held.begin, block);
   }
 }
 

@@ -40,7 +40,11 @@ void Descriptors::describe(const Launch& launch, std::uint32_t most_words) {
   // Backwards, since a leader comes after the rows that follow it.
   for (int index = static_cast<int>(program.areas.size()) - 1; index >= 0; --index) {
     const Area& area = program.areas[index];
-    const auto words = static_cast<std::uint32_t>(area.scratch || area.leader != index ? 0 : launch.get(area.range.length, 0));
+    if (area.scratch || area.leader != index) {
+      for (int chip = 0; chip < chips_; ++chip) entries_[index * chips_ + chip] = area.scratch ? Descriptor{} : at(area.leader, chip);
+      continue;
+    }
+    const auto words = static_cast<std::uint32_t>(launch.get(area.range.length, 0));
     if (words > most_words) {
       fail("{}: the range is {} words long, but the driver takes at most {}", area.site.describe(), grouped(words),
            grouped(most_words));
@@ -48,8 +52,8 @@ void Descriptors::describe(const Launch& launch, std::uint32_t most_words) {
     const Kind kind = kind_of(area, static_cast<std::uint8_t>(launch.get(area.range.force, 0)) != 0);
     for (int chip = 0; chip < chips_; ++chip) {
       Descriptor& entry = entries_[index * chips_ + chip];
-      entry.range = area.leader == index ? words_at(launch.get(area.range.top, chip), words) : at(area.leader, chip).range;
-      entry.other = area.leader == index ? words_at(launch.get(area.range.other_top, chip), words) : at(area.leader, chip).other;
+      entry.range = words_at(launch.get(area.range.top, chip), words);
+      entry.other = words_at(launch.get(area.range.other_top, chip), words);
       entry.kind = entry.range.empty() ? Kind::kNone : kind;
     }
   }

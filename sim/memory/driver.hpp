@@ -37,7 +37,7 @@ struct Descriptor {
     kUpdate,     ///< loaded, and written back later
     kPostDrain,  ///< written back while the array runs
   };
-  Kind kind = Kind::kNone;
+  Kind kind = Kind::kNone;  ///< a row that follows another has its leader's
   Interval range;
   Interval other;  ///< with mapdist 0, what is prefetched or post-drained in the same partition
 };

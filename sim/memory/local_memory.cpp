@@ -6,6 +6,7 @@
 namespace catena {
 namespace {
 
+constexpr std::size_t kCacheLine = 64;
 /// With more extents than this, one flat copy is quicker.
 constexpr std::size_t kMostExtents = 512;
 /// An extent this many times smaller than its block gets a copy of its own, so that scraps do not pin memory.
@@ -13,9 +14,11 @@ constexpr std::size_t kLargestWaste = 8;
 
 }  // namespace
 
-Block::Block(std::size_t bytes)
-    : data{std::make_shared_for_overwrite<std::byte[]>(bytes + kSlack)}, size{bytes} {  // NOLINT(*-avoid-c-arrays)
-  std::memset(data.get() + bytes, 0, kSlack);
+Block::Block(std::size_t bytes) : size{bytes} {
+  auto storage = std::make_shared_for_overwrite<std::byte[]>(bytes + kCacheLine + kSlack);  // NOLINT(*-avoid-c-arrays)
+  std::byte* const start = storage.get() + (-reinterpret_cast<std::uintptr_t>(storage.get()) & (kCacheLine - 1));
+  std::memset(start + bytes, 0, kSlack);
+  data = {std::move(storage), start};
 }
 
 std::uint32_t LocalMemory::index(Partition partition, Address address) const {
@@ -31,7 +34,7 @@ LocalMemory::Extents::const_iterator LocalMemory::first_after(std::uint32_t inde
   return std::partition_point(extents_.begin(), extents_.end(), [&](const Extent& extent) { return extent.end <= index; });
 }
 
-void LocalMemory::insert(Extent extent, bool compact) {
+std::size_t LocalMemory::insert(Extent extent, bool compact) {
   const auto trim = [&](Extent& old, std::uint32_t begin, std::uint32_t end) {
     old.data += begin - old.begin;
     old.begin = begin;
@@ -49,19 +52,21 @@ void LocalMemory::insert(Extent extent, bool compact) {
   }
   const auto last = std::find_if(first, extents_.end(), [&](const Extent& old) { return old.end > extent.end; });
   if (last != extents_.end() && last->begin < extent.end) trim(*last, extent.end, last->end);
+  const auto place = static_cast<std::size_t>(first - extents_.begin());
   if (first == last) {
     extents_.insert(first, std::move(extent));
   } else {
     *first = std::move(extent);
     extents_.erase(first + 1, last);
   }
+  return place;
 }
 
 void LocalMemory::install(Partition partition, Address address, const Block& block, bool compact) {
   for (std::size_t done = block.size - std::min<std::size_t>(block.size, capacity(partition)); done < block.size;) {
     const auto count = static_cast<std::uint32_t>(std::min<std::size_t>(block.size - done, room(partition, address + done)));
     const std::uint32_t begin = index(partition, address + done);
-    insert({begin, begin + count, block.data.get() + done, block}, compact);
+    recent_[partition.first_quarter] = insert({begin, begin + count, block.data.get() + done, block}, compact);
     done += count;
   }
 }
@@ -88,20 +93,23 @@ void LocalMemory::read(Partition partition, Address address, Bytes into) const {
   }
 }
 
-std::byte* LocalMemory::contiguous(Partition partition, Interval addresses, bool exclusive) {
-  const auto covering = [&](Address address, std::size_t count) -> std::pair<std::byte*, const Block*> {
+std::byte* LocalMemory::find(Partition partition, Interval addresses, bool exclusive) {
+  std::size_t& recent = recent_[partition.first_quarter];
+  const auto covering = [&](Address address, std::size_t count) -> std::byte* {
     const std::uint32_t at = index(partition, address);
-    const auto extent = first_after(at);
-    if (extent == extents_.end() || extent->begin > at || extent->end < at + count) return {};
-    return {extent->data + (at - extent->begin), &extent->block};
+    const auto covers = [&] { return recent < extents_.size() && extents_[recent].begin <= at && at + count <= extents_[recent].end; };
+    if (!covers()) recent = first_after(at) - extents_.begin();
+    return covers() ? extents_[recent].data + (at - extents_[recent].begin) : nullptr;
   };
   const std::size_t head = std::min<std::size_t>(addresses.size(), room(partition, addresses.begin));
   const bool wraps = head < addresses.size();
-  const auto [data, block] = covering(addresses.begin, head);
-  if (data != nullptr && (!exclusive || block->data.use_count() == (wraps ? 2 : 1)) &&
-      (!wraps || covering(addresses.begin + head, addresses.size() - head).first == data + head)) {
-    return data;
-  }
+  std::byte* const data = covering(addresses.begin, head);
+  if (data == nullptr || (wraps && covering(addresses.begin + head, addresses.size() - head) != data + head)) return nullptr;
+  return !exclusive || extents_[recent].block.data.use_count() == (wraps ? 2 : 1) ? data : nullptr;
+}
+
+std::byte* LocalMemory::contiguous(Partition partition, Interval addresses, bool exclusive) {
+  if (std::byte* const data = find(partition, addresses, exclusive)) return data;
   const Block gathered{addresses.size()};
   read(partition, addresses.begin, gathered.bytes());
   install(partition, addresses.begin, gathered, false);

@@ -18,7 +18,7 @@ struct Block {
 
   [[nodiscard]] Bytes bytes() const { return {data.get(), size}; }
 
-  std::shared_ptr<std::byte[]> data;  // NOLINT(*-avoid-c-arrays)
+  std::shared_ptr<std::byte> data;  ///< starts on a cache line
   std::size_t size = 0;
 };
 
@@ -41,6 +41,9 @@ class LocalMemory {
   const std::byte* view(Partition partition, Interval addresses);
   std::byte* edit(Partition partition, Interval addresses);
 
+  /// What `view` or, if `exclusive`, `edit` would give without having to copy; else null.
+  std::byte* find(Partition partition, Interval addresses, bool exclusive);
+
   /// Copies bytes out, wrapping round the partition as often as needed.
   void read(Partition partition, Address address, Bytes into) const;
 
@@ -58,10 +61,12 @@ class LocalMemory {
   [[nodiscard]] Extents::const_iterator first_after(std::uint32_t index) const;
   std::byte* contiguous(Partition partition, Interval addresses, bool exclusive);
   void install(Partition partition, Address address, const Block& block, bool compact);
-  void insert(Extent extent, bool compact);
+  /// Returns its place in the list.
+  std::size_t insert(Extent extent, bool compact);
 
   std::uint32_t size_;
   Extents extents_;  ///< sorted and disjoint
+  std::array<std::size_t, kColumns> recent_{};  ///< by a partition's first quarter, the extent most likely wanted
 };
 
 }  // namespace catena

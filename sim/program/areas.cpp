@@ -129,6 +129,7 @@ void collect_areas(Program& program, Grid& grid) {
       area.per_chip = area.range.top && program[area.range.top].per_chip;
       area.folded = std::ranges::any_of(grid.row(row), &CellState::folded);
     }
+    program.column_areas[column + 1] = static_cast<int>(program.areas.size());
   }
 }
 

@@ -73,13 +73,10 @@ Value ProgramBuilder::literal(std::uint64_t number) {
   return value;
 }
 
-Value ProgramBuilder::argument(std::string name) {
-  return add_value({.kind = Kind::kArgument, .name = std::move(name), .slot = program_.argument_slots++});
-}
-
-Value ProgramBuilder::chip_argument(std::string name) {
-  const int slot = std::exchange(program_.argument_slots, program_.argument_slots + program_.chips);
-  return add_value({.kind = Kind::kArgument, .name = std::move(name), .slot = slot, .per_chip = true});
+Value ProgramBuilder::add_argument(std::string name, bool per_chip) {
+  const int chips = per_chip ? program_.chips : 1;
+  const int id = add_value({.kind = Kind::kArgument, .name = std::move(name), .per_chip = per_chip}).id;
+  return {id, std::exchange(program_.argument_slots, program_.argument_slots + chips), chips};
 }
 
 Value ProgramBuilder::add_result(Kind kind, Cell cell, int port, std::string name) {

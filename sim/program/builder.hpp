@@ -55,8 +55,8 @@ class ProgramBuilder {
 
   Value literal(std::uint64_t number);
   /// A value that each Launch sets.
-  Value argument(std::string name);
-  Value chip_argument(std::string name);
+  Value argument(std::string name) { return add_argument(std::move(name), false); }
+  Value chip_argument(std::string name) { return add_argument(std::move(name), true); }
 
   /// Where the following statements come from, such as "conv.c:88".
   void set_source(std::string source) { source_ = std::move(source); }
@@ -81,6 +81,7 @@ class ProgramBuilder {
 
  private:
   Value add_value(ValueInfo info);
+  Value add_argument(std::string name, bool per_chip);
   Value add_result(ValueInfo::Kind kind, Cell cell, int port, std::string name);
   int add_statement(const Site& site, decltype(Statement::action) action);
   Exe make_exe(const ExeCall& call);

@@ -17,16 +17,8 @@ void Launch::set_loops(std::uint64_t outer, std::uint64_t inner) {
   inner_ = static_cast<std::uint32_t>(inner);
 }
 
-void Launch::set(Value argument, std::uint64_t value, int chip) {
-  if (!argument || argument.id >= std::ssize(program_->values) ||
-      (*program_)[argument].kind != ValueInfo::Kind::kArgument) {
-    fail("{}: only an argument of the program can be set", program_->name);
-  }
-  const ValueInfo& info = (*program_)[argument];
-  if (chip < 0 || chip >= (info.per_chip ? program_->chips : 1)) {
-    fail("{}: {} has no value for chip {}", program_->name, info.name, chip);
-  }
-  slots_[info.slot + chip] = value;
+void Launch::refuse(int chip) const {
+  fail("{}: this value is not an argument that can be set for chip {}", program_->name, chip);
 }
 
 }  // namespace catena

@@ -16,8 +16,11 @@ class Launch {
 
   /// `outer` lines of `inner` iterations each.
   void set_loops(std::uint64_t outer, std::uint64_t inner);
-  void set(Value argument, std::uint64_t value, int chip = 0);
-  /// All arguments at once, laid out by ValueInfo::slot.
+  void set(Value argument, std::uint64_t value, int chip = 0) {
+    if (chip < 0 || chip >= argument.chips || argument.slot + chip >= std::ssize(slots_)) refuse(chip);
+    slots_[argument.slot + chip] = value;
+  }
+  /// All arguments at once, laid out by Value::slot.
   std::span<std::uint64_t> slots() { return slots_; }
 
   [[nodiscard]] const ProgramPtr& program_ptr() const { return program_; }
@@ -29,12 +32,13 @@ class Launch {
 
   /// A literal or an argument; 0 for no value.
   [[nodiscard]] std::uint64_t get(Value value, int chip) const {
-    if (!value) return 0;
-    const ValueInfo& info = (*program_)[value];
-    return info.kind == ValueInfo::Kind::kLiteral ? info.literal : slots_[info.slot + (info.per_chip ? chip : 0)];
+    if (value.slot >= 0) return slots_[value.slot + (value.chips > 1 ? chip : 0)];
+    return value ? (*program_)[value].literal : 0;
   }
 
  private:
+  [[noreturn]] void refuse(int chip) const;
+
   ProgramPtr program_;
   std::vector<std::uint64_t> slots_;
   std::uint32_t outer_ = 1;

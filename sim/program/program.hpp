@@ -35,6 +35,9 @@ struct Site {
 /// A 64-bit value of a program: a literal, a launch argument or one statement's result. By default, none.
 struct Value {
   int id = -1;
+  int slot = -1;  ///< an argument's first index in a Launch
+  int chips = 0;  ///< how many slots it has there: one, or one for each chip
+
   explicit operator bool() const { return id >= 0; }
   bool operator==(const Value&) const = default;
 };
@@ -44,7 +47,6 @@ struct ValueInfo {
   Kind kind = Kind::kLiteral;
   std::string name;
   std::uint64_t literal = 0;
-  int slot = 0;           ///< an argument's index in a Launch
   bool per_chip = false;  ///< an argument with one slot for each chip
   Cell cell;              ///< where a result is made
   int port = 0;           ///< of a load or a mex pointer
@@ -163,6 +165,8 @@ struct Program : Frame {
   std::vector<ValueInfo> values;
   std::vector<Statement> statements;  ///< in the order of one iteration: by row, then mex, loads, exe, cex, stores
   std::vector<Area> areas;            ///< by column, then row: the order of transfers
+  std::array<int, kColumns + 1> column_areas{};  ///< where each column's areas begin, and the last one's end
+
   int argument_slots = 0;
   int rows = 1;
   bool last_row_folded = false;
