@@ -116,8 +116,12 @@ bool store_is_merged_away(const Program& program, const Area& area) {
 void check_ranges(const Machine& machine, const Launch& launch, const Descriptors& descriptors, HazardLog& log) {
   const Program& program = launch.program();
   RangeChecker checker{machine, launch, descriptors, log};
-  for (int area = 0; area < std::ssize(program.areas); ++area) {
-    for (int chip = 0; chip < program.chips && !program.areas[area].scratch; ++chip) checker.check(area, chip);
+  int index = 0;
+  for (const Area& area : program.areas) {
+    // A load that follows another row has the same range, and so the same faults unless it has less room.
+    const bool follows = area.leader != index && !area.stored && area.partition.quarters >= program.areas[area.leader].partition.quarters;
+    for (int chip = 0; chip < program.chips && !area.scratch && !follows; ++chip) checker.check(index, chip);
+    ++index;
   }
 }
 

@@ -169,7 +169,7 @@ void UnsavedResults::before_write_back(const Program& program, const std::vector
         continue;
       }
       // This write is not the host's doing.
-      if (!part.empty()) std::ranges::copy(slice(local, share.addresses, part), slice(entry->host.bytes(), entry->range, part).begin());
+      if (!part.empty()) std::memcpy(slice(entry->host.bytes(), entry->range, part).data(), slice(local, share.addresses, part).data(), part.size());
       ++entry;
     }
     if (expected || !running || memory_.host().equals(share.addresses.begin, local)) continue;

@@ -15,7 +15,7 @@ Bytes bytes_of(Word& word) { return std::as_writable_bytes(std::span{&word, 1});
 
 }  // namespace
 
-void ChipRun::open_window(int index, Interval range) {
+inline void ChipRun::open_window(int index, Interval range) {
   const Area& area = program_->areas[index];
   LocalMemory& local = memory_.under(chip_, area.site.cell.row);
   const Word period = local.capacity(area.partition);
@@ -47,7 +47,7 @@ void ChipRun::inspect_input(int index, const Descriptor& descriptor, bool fetche
   const Area& area = program_->areas[index];
   const Window& window = windows[index];
   const Interval range = descriptor.range;
-  if (window.data == verified_.data && window.first == verified_.first && window.size == verified_.size) return;
+  
   if (!results_.overlaps(range)) {
     if (fetched || memory_.host().equals(range.begin, {window.data, window.size})) {
       verified_ = window;
@@ -78,7 +78,9 @@ void ChipRun::run(Engine& engine, Engine& spare, const Launch& launch, int chip,
   judging_ = false;
   for (int area = 0; area < areas; ++area) {
     open_window(area, descriptors.at(area, chip).range);
-    if (tops_[area] != 0 && program_->areas[area].loaded) inspect_input(area, descriptors.at(area, chip), was_fetched(area));
+    const Window& window = windows[area];
+    const bool verified = window.data == verified_.data && window.first == verified_.first && window.size == verified_.size;
+    if (!verified && tops_[area] != 0 && program_->areas[area].loaded) inspect_input(area, descriptors.at(area, chip), was_fetched(area));
   }
 
   const Footprint& footprint = engine.bind(launch, chip, *this);

@@ -14,7 +14,7 @@ Accesses::Accesses(const Program& program, const LaneGraph& graph, const AffineV
   for (int area = 0; area < std::ssize(program.areas); ++area) {
     if (program.areas[area].stored) stored_.push_back({area});
   }
-  const auto affine = [&](NodeId node) { return graph[node].shape == Shape::kStream ? nullptr : &values[node]; };
+  int last_statement = -1;
   for (NodeId id = 0; id < std::ssize(graph); ++id) {
     const Node& node = graph[id];
     if (node.shape == Shape::kUniform) {
@@ -27,59 +27,77 @@ Accesses::Accesses(const Program& program, const LaneGraph& graph, const AffineV
     if (const auto area = std::ranges::find(stored_, mop.area, &StoredArea::area); area != stored_.end()) {
       (load ? area->loads : area->stores).push_back(id);
     }
-    const auto alignment = static_cast<std::uint8_t>(info(mop.op).bytes);
-    const auto lane = static_cast<std::uint8_t>(node.lane);
-    bytes_[id] = std::min<std::uint8_t>(alignment, 4);
-    if (affine(node.in[0]) == nullptr) {
-      if (load) gathered_areas_.push_back(mop.area);
-      continue;
+    bytes_[id] = static_cast<std::uint8_t>(std::min<Word>(info(mop.op).bytes, 4));
+    if (std::exchange(last_statement, node.statement) == node.statement) continue;
+    if (graph[node.in[0]].shape != Shape::kStream) {
+      add_access(id, values);
+    } else if (load) {
+      gathered_areas_.push_back(mop.area);
     }
-    if (affine_.empty() || affine_.back().first_lane != id - lane) {
-      affine_.push_back({affine(node.in[0]), mop.upper < 0 ? nullptr : affine(node.in[1]), id - lane, mop.area, alignment, 0, lane, load});
-    }
-    affine_.back().lanes = lane + 1;
   }
 }
 
-/// The stream of the first live lane. The others follow it word by word.
-inline Stream Accesses::resolve(const Access& access, const Window& window, Word lines, Word count) {
-  const Affine& address = *access.address;
-  const Word low_bits = access.alignment - 1;
-  const Word end = std::min<Word>(access.alignment, 4 * access.lanes);
-  Word first = address.base;
-  if (((first | address.inner | address.outer) & low_bits) != 0 &&
-      (access.upper == nullptr || *access.upper != Affine{first + 8, address.inner, address.outer})) {
-    if ((((count > 1 ? address.inner : 0) | (lines > 1 ? address.outer : 0)) & low_bits) != 0) return {};
-    // Only OP_LDR heeds the low bits of an address.
-    if (!access.load || access.alignment != 8) first &= ~low_bits;
-    if ((first & low_bits) + end > access.alignment) return {};
+void Accesses::add_access(NodeId first_live, const AffineValues& values) {
+  const Node& node = graph_[first_live];
+  const Mop& mop = program_.mop(node.statement);
+  const MemoryOpInfo& op = info(mop.op);
+  int lanes = op.lanes();
+  while (!graph_[first_live - node.lane + lanes - 1].live()) --lanes;
+
+  const auto uniform = [&](NodeId id) { return graph_[id].shape == Shape::kUniform; };
+  const Node& address = graph_[node.in[0]];
+  NodeId steps = uniform(node.in[0]) ? kNoNode : node.in[0];
+  if (steps != kNoNode && address.kind == Kind::kApply && address.primitive == Primitive::kAdd) {
+    if (uniform(address.in[0])) steps = address.in[1];
+    if (uniform(address.in[1])) steps = address.in[0];
   }
-  const auto inner = static_cast<std::int32_t>(address.inner);
-  const auto outer = static_cast<std::int32_t>(address.outer);
-  const Word skipped = 4 * access.dead_lanes;
-  const std::int64_t offset = window.offset(first + skipped);
+  const Family::Form form{steps, op.bytes, 4 * static_cast<Word>(node.lane), std::min<Word>(op.bytes, 4 * lanes), !op.store};
+  auto family = std::ranges::find(families_, form, &Family::form);
+  if (family == families_.end()) family = families_.insert(family, {form});
+  const bool paired = mop.upper >= 0 && graph_[node.in[1]].shape != Shape::kStream;
+  family->members.push_back({&values[node.in[0]], paired ? &values[node.in[1]] : nullptr, &streams_[first_live], mop.area});
+}
+
+bool Accesses::resolve(const Family& family, const Window* windows, Word lines, Word count) {
+  const Family::Form form = family.form;
+  const Affine steps = *family.members.front().address;
+  const Word low_bits = form.alignment - 1;
+  const bool aligned_steps = (((count > 1 ? steps.inner : 0) | (lines > 1 ? steps.outer : 0)) & low_bits) == 0;
+  const auto inner = static_cast<std::int32_t>(steps.inner);
+  const auto outer = lines > 1 ? static_cast<std::int32_t>(steps.outer) : 0;
   const std::int64_t along = std::int64_t{inner} * (count - 1);
   const std::int64_t across = std::int64_t{outer} * (lines - 1);
-  const std::int64_t least = offset + std::min<std::int64_t>(along, 0) + std::min<std::int64_t>(across, 0);
-  const std::int64_t most = offset + std::max<std::int64_t>(along, 0) + std::max<std::int64_t>(across, 0);
-  if (least < 0 || most + (end - skipped) > window.size) return {};
-  return {window.data + offset, inner, lines > 1 ? outer : 0};
+  const std::int64_t before = -std::min<std::int64_t>(along, 0) - std::min<std::int64_t>(across, 0);
+  const std::int64_t after = std::max<std::int64_t>(along, 0) + std::max<std::int64_t>(across, 0) + (form.end - form.skipped);
+  const Word lanes = (form.end - form.skipped + 3) / 4;
+
+  bool in_range = true;
+  for (const Access& access : family.members) {
+    Word first = access.address->base;
+    bool regular = aligned_steps && (first & low_bits) == 0;
+    if (!regular && access.upper != nullptr && *access.upper == Affine{first + 8, steps.inner, steps.outer}) {
+      regular = true;  // a proper pair of OP_LDRs reads the bytes at any address
+    } else if (!regular) {
+      // Only OP_LDR heeds the low bits of an address.
+      if (!form.load || form.alignment != 8) first &= ~low_bits;
+      regular = aligned_steps && (first & low_bits) + form.end <= form.alignment;
+    }
+    const Window& window = windows[access.area];
+    const std::int64_t offset = window.offset(first + form.skipped);
+    if (regular && offset >= before && offset + after <= window.size) [[likely]] {
+      access.streams[0] = {window.data + offset, inner, outer};
+      for (Word lane = 1; lane < lanes; ++lane) access.streams[lane] = {window.data + offset + std::size_t{4} * lane, inner, outer};
+    } else {
+      std::fill_n(access.streams, lanes, Stream{});
+      in_range = in_range && !(form.load && window.ranged());
+    }
+  }
+  return in_range;
 }
 
 const Footprint& Accesses::bind(const Launch& launch, const ChipMemory& memory) {
-  const Window* const windows = memory.windows.data();
-  const auto ranged = [&](int area) { return windows[area].mask == ~Word{0}; };
-  const Word lines = launch.outer();
-  const Word count = launch.inner();
-  bool in_range = std::ranges::none_of(gathered_areas_, ranged);
-  for (const Access& access : affine_) {
-    Stream stream = resolve(access, windows[access.area], lines, count);
-    if (stream.data == nullptr && access.load && ranged(access.area)) in_range = false;
-    for (int lane = access.dead_lanes; lane < access.lanes; ++lane) {
-      streams_[access.first_lane + lane] = stream;
-      if (stream.data != nullptr) stream.data += 4;
-    }
-  }
+  bool in_range = std::ranges::none_of(gathered_areas_, [&](int area) { return memory.windows[area].ranged(); });
+  for (const Family& family : families_) in_range &= resolve(family, memory.windows.data(), launch.outer(), launch.inner());
   footprint_.loads_in_range = in_range;
   for (StoredArea& area : stored_) {
     area.independent = independent(area, launch);

@@ -48,21 +48,33 @@ class Accesses {
   struct Access {
     const Affine* address;
     const Affine* upper;  ///< of an OP_LDR's partner, if that is affine
-    NodeId first_lane;
+    Stream* streams;      ///< of the first live lane
     int area;
-    std::uint8_t alignment;
-    std::uint8_t lanes;  ///< up to the last live one
-    std::uint8_t dead_lanes;  ///< before the first live one
-    bool load;
   };
 
-  static Stream resolve(const Access& access, const Window& window, Word lines, Word count);
+  /// Accesses of one form whose addresses differ only by a uniform value. Most of the work is done once for all.
+  struct Family {
+    struct Form {
+      NodeId steps;
+      Word alignment;
+      Word skipped;  ///< the bytes before the first live lane
+      Word end;      ///< and up to the end of the last
+      bool load;
+      bool operator==(const Form&) const = default;
+    };
+    Form form;
+    std::vector<Access> members;
+  };
+
+  void add_access(NodeId first_live, const AffineValues& values);
+  /// Returns false if a load may leave its range.
+  static bool resolve(const Family& family, const Window* windows, Word lines, Word count);
   [[nodiscard]] bool independent(const StoredArea& area, const Launch& launch) const;
   [[nodiscard]] std::uint64_t bytes_stored(const StoredArea& area) const;
 
   const Program& program_;
   const LaneGraph& graph_;
-  std::vector<Access> affine_;
+  std::vector<Family> families_;
   std::vector<int> gathered_areas_;  ///< of the loads whose addresses are not affine
   std::vector<StoredArea> stored_;
   std::vector<Stream> streams_;

@@ -48,9 +48,15 @@ ChainRunner::ChainRunner(const LaneGraph& graph, const Accesses& accesses, std::
 /// Decides which operand of each term is the source.
 bool ChainRunner::orient(Bound& chain) const {
   const int step = chain.terms[0].source->inner | chain.terms[0].coefficient->inner;
-  for (Term& term : chain.terms) {
-    if (term.source->inner == 0) std::swap(term.source, term.coefficient);
-    if (term.source->inner != step || term.coefficient->inner != 0 || term.coefficient->data == nullptr) return false;
+  const auto oriented = [step](const Term& term) {
+    return term.source->inner == step && term.coefficient->inner == 0 && term.coefficient->data != nullptr;
+  };
+  // Nearly always, the last launch's choice still holds.
+  if (!std::ranges::all_of(chain.terms, oriented)) {
+    for (Term& term : chain.terms) {
+      if (term.source->inner == 0) std::swap(term.source, term.coefficient);
+    }
+    if (!std::ranges::all_of(chain.terms, oriented)) return false;
   }
   chain.group = -1;
   return step > 0 && step <= kLongestStep && step % kWordBytes == 0 && fits(*chain.seed, step) &&
@@ -62,9 +68,9 @@ bool ChainRunner::same_sources(const Bound& a, const Bound& b, int offset) const
 }
 
 bool ChainRunner::interleaves(const Bound& first, const Bound& other, int offset) const {
-  return follows(*first.seed, *other.seed, offset) && std::ranges::equal(first.terms, other.terms, [&](const Term& x, const Term& y) {
-           return follows(*x.source, *y.source, offset) &&
-                  (x.coefficient == y.coefficient || follows(*x.coefficient, *y.coefficient, 0));
+  return first.terms[0].source->inner == other.terms[0].source->inner && follows(*first.seed, *other.seed, offset) && std::ranges::equal(first.terms, other.terms, [&](const Term& x, const Term& y) {
+           return y.source->data - x.source->data == offset && x.source->outer == y.source->outer &&
+ (x.coefficient == y.coefficient || follows(*x.coefficient, *y.coefficient, 0));
          });
 }
 
@@ -141,10 +147,13 @@ void ChainRunner::pack(Word line, Word lines) {
   const std::size_t rows = members_.size() * lines;
   coefficients_.resize(rows * sources_.size());
   for (std::size_t member = 0; member < members_.size(); ++member) {
-    float* out = coefficients_.data() + member * lines;
+    Word* out = coefficients_.data() + member * lines;
     for (const Term& term : bound_[members_[member]->first].terms) {
-      const Stream coefficient = *term.coefficient;
-      for (Word i = 0; i < lines; ++i) std::memcpy(out + i, coefficient.at(line + i), sizeof(float));
+      if (lines == 1) {
+        std::memcpy(out, term.coefficient->at(line), sizeof(float));
+      } else {
+        simd_.load(out, term.coefficient->at(line), term.coefficient->outer, lines, false);
+      }
       out += rows;
     }
   }

@@ -84,7 +84,7 @@ class ChainRunner {
   std::vector<const Group*> members_;  ///< of the panel being run
   std::vector<const std::byte*> sources_;
   std::vector<ChainRow> rows_;
-  std::vector<float> coefficients_;
+  std::vector<Word> coefficients_;
 };
 
 }  // namespace catena

@@ -20,6 +20,7 @@ struct Window {
   Word mask = ~Word{0};          ///< where an area has no range, its window is the partition and addresses wrap
   std::byte* written = nullptr;  ///< if set, a store also sets the matching bytes here to 0xff
 
+  [[nodiscard]] bool ranged() const { return mask == ~Word{0}; }
   [[nodiscard]] Word offset(Word address) const { return (address - first) & mask; }
 };
 

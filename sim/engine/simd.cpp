@@ -36,6 +36,7 @@ void ramp(Word* out, Word first, Word step, std::size_t count) {
 
 template <class T>
 HWY_INLINE void load_each(Word* HWY_RESTRICT out, const std::byte* from, std::ptrdiff_t step, std::size_t count) {
+  #pragma GCC unroll 4
   for (std::size_t i = 0; i < count; ++i) {
     T value{};
     std::memcpy(&value, from + static_cast<std::ptrdiff_t>(i) * step, sizeof value);
@@ -109,13 +110,25 @@ HWY_INLINE Vector fetch(ChainRow::Term term, std::size_t position) {
   return hn::Set(Floats{}, value);
 }
 
-HWY_INLINE void finish(const ChainRow& row, Vector sum, std::size_t position, std::size_t length) {
-  if (row.addend.data != nullptr) sum = hn::Add(sum, fetch(row.addend, position));
+HWY_NOINLINE void store_part(Vector sum, float* out, std::size_t count) {
+  std::array<float, kLanes> lanes{};
+  hn::StoreU(sum, Floats{}, lanes.data());
+  std::memcpy(out, lanes.data(), count * sizeof(float));
+}
+
+/// Only the last vector may reach past the end.
+template <std::size_t kVectors>
+HWY_INLINE void finish(ChainRow row, Vector (&sums)[kVectors], std::size_t position, std::size_t length) {  // NOLINT(*-avoid-c-arrays)
+  if (row.addend.data != nullptr) {
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < kVectors; ++i) sums[i] = hn::Add(sums[i], fetch(row.addend, position + i * kLanes));
+  }
   float* const out = reinterpret_cast<float*>(row.out) + position;
-  if (position + kLanes <= length) return hn::StoreU(sum, Floats{}, out);
-  std::array<float, kLanes> tail{};
-  hn::StoreU(sum, Floats{}, tail.data());
-  std::memcpy(out, tail.data(), (length - position) * sizeof(float));
+  constexpr std::size_t kLast = kVectors - 1;
+#pragma GCC unroll 8
+  for (std::size_t i = 0; i < kLast; ++i) hn::StoreU(sums[i], Floats{}, out + i * kLanes);
+  if (HWY_LIKELY(position + kVectors * kLanes <= length)) return hn::StoreU(sums[kLast], Floats{}, out + kLast * kLanes);
+  store_part(sums[kLast], out + kLast * kLanes, length - position - kLast * kLanes);
 }
 
 /// A tile of sums that stays in registers down the whole chain.
@@ -127,22 +140,22 @@ void multiply_tile(const ChainPanel& panel, std::size_t first_row, std::size_t p
   for (std::size_t i = 0; i < kRows * kVectors; ++i) {
     sums[i / kVectors][i % kVectors] = fetch(rows[i / kVectors].seed, position + i % kVectors * kLanes);
   }
-  const float* coefficients = panel.coefficients + first_row;
+  const Word* coefficients = panel.coefficients + first_row;
   const std::size_t pitch = panel.rows.size();
+  #pragma GCC unroll 2
   for (const std::byte* const source : panel.sources) {
     // The sources are too many for the processor to follow by itself.
     hwy::Prefetch(source + (position + kVectors * kLanes) * sizeof(float));
 #pragma GCC unroll 24
     for (std::size_t i = 0; i < kRows * kVectors; ++i) {
-      const Vector product = hn::Mul(hn::Set(Floats{}, coefficients[i / kVectors]), fetch(source, position + i % kVectors * kLanes));
+      const Vector product = hn::Mul(hn::Set(Floats{}, lane::real(coefficients[i / kVectors])), fetch(source, position + i % kVectors * kLanes));
       sums[i / kVectors][i % kVectors] = hn::Add(sums[i / kVectors][i % kVectors], product);
     }
     coefficients += pitch;
   }
-#pragma GCC unroll 24
-  for (std::size_t i = 0; i < kRows * kVectors; ++i) {
-    finish(rows[i / kVectors], sums[i / kVectors][i % kVectors], position + i % kVectors * kLanes, panel.length);
-  }
+const std::size_t length = panel.length;
+#pragma GCC unroll 6
+  for (std::size_t row = 0; row < kRows; ++row) finish(rows[row], sums[row], position, length);
 }
 
 template <std::size_t kVectors, std::size_t kRows = std::min(kMostRows, kAccumulators / kVectors)>

@@ -26,7 +26,7 @@ struct ChainRow {
 struct ChainPanel {
   std::span<const std::byte* const> sources;  ///< up to a vector beyond `length` is read
   std::span<const ChainRow> rows;
-  const float* coefficients;  ///< [source][row]
+  const Word* coefficients;  ///< floats, by source and then row
   std::size_t length;
 };
 

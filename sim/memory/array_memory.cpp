@@ -3,16 +3,6 @@
 #include <algorithm>
 
 namespace catena {
-namespace {
-
-bool takes_part(const Program& program, const Area& area, Transfer::Direction direction) {
-  const bool answers = area.role == Area::Role::kStore || area.role == Area::Role::kPostDrain;
-  if (direction == Transfer::Direction::kDrain) return answers;
-  const Value force = area.range.force;
-  return !answers || (force && (program[force].kind == ValueInfo::Kind::kArgument || program[force].literal != 0));
-}
-
-}  // namespace
 
 ArrayMemory::ArrayMemory(const Machine& machine, HostMemory& host)
     : units_{machine.units},
@@ -23,17 +13,24 @@ const std::vector<Share>& ArrayMemory::snoop(const Program& program, const Descr
                                              const Transfer& transfer, bool running) {
   shares_.clear();
   const int chips = program.chips;
-  for (int area = program.column_areas[transfer.column]; area < program.column_areas[transfer.column + 1]; ++area) {
-    for (int chip = 0; chip < chips; ++chip) {
-      const Descriptor& descriptor = descriptors.at(area, chip);
-      const Interval part = transfer.addresses & (running && !descriptor.other.empty() ? descriptor.other : descriptor.range);
-      if (!part.empty() && takes_part(program, program.areas[area], transfer.direction)) shares_.push_back({area, chip, part});
-    }
+  const Interval addresses = transfer.addresses;
+  const bool load = transfer.direction == Transfer::Direction::kLoad;
+  const auto range_of = running ? &Descriptor::other : &Descriptor::range;
+  const int begin = program.column_areas[transfer.column] * chips;
+  const std::span<const Descriptor> column{descriptors.all().subspan(begin, program.column_areas[transfer.column + 1] * chips - begin)};
+  for (const Descriptor& descriptor : column) {
+    const Interval& range = (descriptor.*range_of).end == 0 ? descriptor.range : descriptor.*range_of;
+    if (range.begin >= addresses.end || range.end <= addresses.begin) continue;
+    const int index = begin + static_cast<int>(&descriptor - column.data());
+    const Share share{chips == 1 ? index : index / chips, chips == 1 ? 0 : index % chips, addresses & range};
+    const Area& area = program.areas[share.area];
+    if (load ? area.takes_loads : area.role == Area::Role::kStore || area.role == Area::Role::kPostDrain) shares_.push_back(share);
   }
   return shares_;
 }
 
 void ArrayMemory::load(const Program& program, const std::vector<Share>& shares) {
+  
   Block block;
   Interval held;
   for (auto share = shares.begin(); share != shares.end(); ++share) {

@@ -48,8 +48,7 @@ void AddressSpace::write(Address address, ConstBytes from) {
   for (const Mapping& mapping : touching(wanted)) {
     if (mapping.writable == nullptr) continue;
     const Interval part = mapping.addresses & wanted;
-    std::ranges::copy(from.subspan(part.begin - address, part.size()),
-                      mapping.writable + (part.begin - mapping.addresses.begin));
+    std::memcpy(mapping.writable + (part.begin - mapping.addresses.begin), &from[part.begin - address], part.size());
   }
 }
 

@@ -21,10 +21,6 @@ Block::Block(std::size_t bytes) : size{bytes} {
   data = {std::move(storage), start};
 }
 
-std::uint32_t LocalMemory::index(Partition partition, Address address) const {
-  return size_ / 4 * partition.first_quarter + (address & (capacity(partition) - 1));
-}
-
 /// The bytes from `address` to the point where the partition wraps.
 std::uint32_t LocalMemory::room(Partition partition, Address address) const {
   return capacity(partition) - (address & (capacity(partition) - 1));
@@ -94,18 +90,18 @@ void LocalMemory::read(Partition partition, Address address, Bytes into) const {
 }
 
 std::byte* LocalMemory::find(Partition partition, Interval addresses, bool exclusive) {
-  std::size_t& recent = recent_[partition.first_quarter];
+  std::size_t& place = recent_[partition.first_quarter];
   const auto covering = [&](Address address, std::size_t count) -> std::byte* {
     const std::uint32_t at = index(partition, address);
-    const auto covers = [&] { return recent < extents_.size() && extents_[recent].begin <= at && at + count <= extents_[recent].end; };
-    if (!covers()) recent = first_after(at) - extents_.begin();
-    return covers() ? extents_[recent].data + (at - extents_[recent].begin) : nullptr;
+    const auto extent = first_after(at);
+    place = extent - extents_.begin();
+    return extent != extents_.end() && extent->begin <= at && at + count <= extent->end ? extent->data + (at - extent->begin) : nullptr;
   };
   const std::size_t head = std::min<std::size_t>(addresses.size(), room(partition, addresses.begin));
   const bool wraps = head < addresses.size();
   std::byte* const data = covering(addresses.begin, head);
   if (data == nullptr || (wraps && covering(addresses.begin + head, addresses.size() - head) != data + head)) return nullptr;
-  return !exclusive || extents_[recent].block.data.use_count() == (wraps ? 2 : 1) ? data : nullptr;
+  return !exclusive || extents_[place].block.data.use_count() == (wraps ? 2 : 1) ? data : nullptr;
 }
 
 std::byte* LocalMemory::contiguous(Partition partition, Interval addresses, bool exclusive) {
@@ -115,11 +111,5 @@ std::byte* LocalMemory::contiguous(Partition partition, Interval addresses, bool
   install(partition, addresses.begin, gathered, false);
   return gathered.data.get();
 }
-
-const std::byte* LocalMemory::view(Partition partition, Interval addresses) {
-  return contiguous(partition, addresses, false);
-}
-
-std::byte* LocalMemory::edit(Partition partition, Interval addresses) { return contiguous(partition, addresses, true); }
 
 }  // namespace catena

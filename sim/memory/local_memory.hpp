@@ -1,5 +1,6 @@
 #pragma once
 
+
 #include <memory>
 #include <vector>
 
@@ -38,8 +39,11 @@ class LocalMemory {
   void receive(Partition partition, Address address, const Block& block);
 
   /// The bytes at `addresses`, which fit the partition, side by side. Views of separate bytes may be held together.
-  const std::byte* view(Partition partition, Interval addresses);
-  std::byte* edit(Partition partition, Interval addresses);
+  const std::byte* view(Partition partition, Interval addresses) {
+    const Extent* const extent = recent(partition, addresses);
+    return extent == nullptr ? contiguous(partition, addresses, false) : extent->data + (index(partition, addresses.begin) - extent->begin);
+  }
+  std::byte* edit(Partition partition, Interval addresses) { return contiguous(partition, addresses, true); }
 
   /// What `view` or, if `exclusive`, `edit` would give without having to copy; else null.
   std::byte* find(Partition partition, Interval addresses, bool exclusive);
@@ -56,7 +60,18 @@ class LocalMemory {
   };
   using Extents = std::vector<Extent>;
 
-  [[nodiscard]] std::uint32_t index(Partition partition, Address address) const;
+  [[nodiscard]] std::uint32_t index(Partition partition, Address address) const {
+    return size_ / 4 * partition.first_quarter + (address & (capacity(partition) - 1));
+  }
+  /// The extent that this partition used last, if it holds `addresses` and they do not wrap.
+  [[nodiscard]] const Extent* recent(Partition partition, Interval addresses) const {
+    const std::size_t place = recent_[partition.first_quarter];
+    if (place >= extents_.size()) return nullptr;
+    const std::uint32_t at = index(partition, addresses.begin);
+    const Address end = at + (addresses.end - addresses.begin);
+    const bool inside = end <= size_ / 4 * partition.first_quarter + capacity(partition);
+    return inside && extents_[place].begin <= at && end <= extents_[place].end ? &extents_[place] : nullptr;
+  }
   [[nodiscard]] std::uint32_t room(Partition partition, Address address) const;
   [[nodiscard]] Extents::const_iterator first_after(std::uint32_t index) const;
   std::byte* contiguous(Partition partition, Interval addresses, bool exclusive);

@@ -127,6 +127,7 @@ void collect_areas(Program& program, Grid& grid) {
       area.scratch = !variable(program, area.range.top) ||
                      (!variable(program, area.range.length) && literal(program, area.range.length) == 0);
       area.per_chip = area.range.top && program[area.range.top].per_chip;
+      area.takes_loads = area.role == Role::kLoad || area.role == Role::kPrefetch || may_force(program, area.range);
       area.folded = std::ranges::any_of(grid.row(row), &CellState::folded);
     }
     program.column_areas[column + 1] = static_cast<int>(program.areas.size());

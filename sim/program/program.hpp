@@ -137,6 +137,7 @@ struct Area {
   int leader = 0;        ///< the area that asks for this range's transfers: the last row of the column to name it
   bool scratch = false;  ///< never transferred: no top, or a literal length of 0
   bool per_chip = false;
+  bool takes_loads = false;  ///< it takes in any load that passes and covers its range
   bool loaded = false;  ///< whether any statement loads from it
   bool stored = false;
   bool folded = false;  ///< its stores land after the next iteration's loads
