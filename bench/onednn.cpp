@@ -12,7 +12,8 @@ memory::desc floats(const memory::dims& dims, Tag tag = Tag::any) { return {dims
 
 /// `plain` describes the input, the weights and the output as Catena holds them.
 template <class Description>
-Yardstick prepare(const dnnl::engine& engine, const Description& chosen, const std::array<memory::desc, 3>& plain, const Operands& operands) {
+Yardstick prepare(const dnnl::engine& engine, const Description& chosen, const std::array<memory::desc, 3>& plain,
+                  const Operands& operands) {
   dnnl::stream stream{engine};
   const auto reordered = [&](const memory::desc& from, const memory::desc& to, std::span<const float> data) {
     memory source{from, engine, const_cast<float*>(data.data())};  // NOLINT(*-const-cast): only read
@@ -22,9 +23,10 @@ Yardstick prepare(const dnnl::engine& engine, const Description& chosen, const s
     return target;
   };
   memory result{chosen.dst_desc(), engine};
-  const std::unordered_map<int, memory> arguments{{DNNL_ARG_SRC, reordered(plain[0], chosen.src_desc(), operands.first)},
-                                                  {DNNL_ARG_WEIGHTS, reordered(plain[1], chosen.weights_desc(), operands.second)},
-                                                  {DNNL_ARG_DST, result}};
+  const std::unordered_map<int, memory> arguments{
+      {DNNL_ARG_SRC, reordered(plain[0], chosen.src_desc(), operands.first)},
+      {DNNL_ARG_WEIGHTS, reordered(plain[1], chosen.weights_desc(), operands.second)},
+      {DNNL_ARG_DST, result}};
   memory output{plain[2], engine, operands.output.data()};
   return {[engine, stream, arguments, kernel = dnnl::primitive{chosen}]() mutable {
             kernel.execute(stream, arguments);
@@ -46,9 +48,11 @@ Yardstick prepare(const ConvShape& shape, const Operands& operands) {
   constexpr auto kInference = dnnl::prop_kind::forward_inference;
   constexpr auto kDirect = dnnl::algorithm::convolution_direct;
 #if DNNL_VERSION_MAJOR < 3
-  const dnnl::convolution_forward::primitive_desc chosen{{kInference, kDirect, floats(x), floats(w), floats(y), stride, pad, pad}, engine};
+  const dnnl::convolution_forward::primitive_desc chosen{
+      {kInference, kDirect, floats(x), floats(w), floats(y), stride, pad, pad}, engine};
 #else
-  const dnnl::convolution_forward::primitive_desc chosen{engine, kInference, kDirect, floats(x), floats(w), floats(y), stride, pad, pad};
+  const dnnl::convolution_forward::primitive_desc chosen{engine,    kInference, kDirect, floats(x), floats(w),
+                                                         floats(y), stride,     pad,     pad};
 #endif
   return prepare(engine, chosen, {floats(x, Tag::nchw), floats(w, Tag::oihw), floats(y, Tag::nchw)}, operands);
 }

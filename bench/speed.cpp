@@ -1,4 +1,5 @@
-// Times the simulation, with values, timing and checks, beside oneDNN on the same core. `bench/speed` builds and runs it.
+// Times the simulation, with values, timing and checks, beside oneDNN on the same core. `bench/speed` builds and runs
+// it.
 
 #include <sched.h>
 
@@ -22,15 +23,18 @@ struct Case {
 };
 
 Case conv(Index batch, Index channels, Index side, Index filters, Index kernel, Index stride, Index pad) {
-  return {fmt::format("conv {}×{}×{}² * {}×{}², stride {}, pad {}", batch, channels, side, filters, kernel, stride, pad),
-          ConvShape{batch, channels, {side, side}, filters, {kernel, kernel}, {stride, stride}, {pad, pad}}};
+  return {
+      fmt::format("conv {}×{}×{}² * {}×{}², stride {}, pad {}", batch, channels, side, filters, kernel, stride, pad),
+      ConvShape{batch, channels, {side, side}, filters, {kernel, kernel}, {stride, stride}, {pad, pad}}};
 }
 
 Case matmul(Index rows, Index depth, Index columns) {
   return {fmt::format("matmul {}×{}×{}", rows, depth, columns), MatmulShape{rows, depth, columns}};
 }
 
-std::array<Index, 3> sizes(const ConvShape& shape) { return {shape.input_size(), shape.filters * shape.terms(), shape.output_size()}; }
+std::array<Index, 3> sizes(const ConvShape& shape) {
+  return {shape.input_size(), shape.filters * shape.terms(), shape.output_size()};
+}
 std::array<Index, 3> sizes(const MatmulShape& shape) {
   return {shape.rows * shape.depth, shape.depth * shape.columns, shape.rows * shape.columns};
 }
@@ -40,7 +44,8 @@ double median(const std::vector<double>& values) {
 }
 
 std::vector<std::string> measure(const Case& item, const Machine& machine) {
-  const auto [first_size, second_size, output_size] = std::visit([](const auto& shape) { return sizes(shape); }, item.workload);
+  const auto [first_size, second_size, output_size] =
+      std::visit([](const auto& shape) { return sizes(shape); }, item.workload);
   const Tensor first = random_tensor({first_size}, 1);
   const Tensor second = random_tensor({second_size}, 2);
   std::vector<float> output(output_size);
@@ -63,7 +68,8 @@ std::vector<std::string> measure(const Case& item, const Machine& machine) {
   if (max_error(output, reference) > 1e-4) fail("{}: the array and oneDNN disagree", item.name);
   const auto macs = static_cast<double>(std::visit([](const auto& shape) { return shape.macs(); }, item.workload));
   const auto rate = [&](double seconds) { return fmt::format("{:.1f}", macs / seconds / 1e9); };
-  return {item.name, format_seconds(median(ours)), rate(median(ours)), rate(median(theirs)), format_share(median(theirs), median(ours))};
+  return {item.name, format_seconds(median(ours)), rate(median(ours)), rate(median(theirs)),
+          format_share(median(theirs), median(ours))};
 }
 
 /// OpenMP, which oneDNN uses, must be told before the process starts.
@@ -77,8 +83,9 @@ void keep_to_one_core() {
 
 void run_cases(std::string_view filter) {
   keep_to_one_core();
-  const std::vector<Case> cases{conv(1, 18, 242, 16, 3, 1, 0), matmul(480, 480, 480),        conv(1, 64, 56, 64, 3, 1, 1),
-                                conv(4, 128, 14, 128, 3, 1, 1), conv(1, 3, 224, 64, 7, 2, 3), conv(1, 64, 56, 128, 1, 1, 0),
+  const std::vector<Case> cases{conv(1, 18, 242, 16, 3, 1, 0), matmul(480, 480, 480),
+                                conv(1, 64, 56, 64, 3, 1, 1),  conv(4, 128, 14, 128, 3, 1, 1),
+                                conv(1, 3, 224, 64, 7, 2, 3),  conv(1, 64, 56, 128, 1, 1, 0),
                                 matmul(1001, 333, 517),        matmul(64, 64, 64)};
   Table table{"lrrrr"};
   table.add({"one core, GMAC/s", "time", "Catena", "oneDNN", "ratio"});

@@ -25,7 +25,8 @@ struct ConvTiling {
 
 /// Where a tap reads, in floats from the output pixel's corner.
 Index tap_offset(const ConvShape& shape, Index tap) {
-  return tap / shape.kernel.width * shape.dilation.height * shape.padded().width + tap % shape.kernel.width * shape.dilation.width;
+  return tap / shape.kernel.width * shape.dilation.height * shape.padded().width +
+         tap % shape.kernel.width * shape.dilation.width;
 }
 
 /// The input that a run needs for a tile. A tile of several lines spans the whole width.
@@ -56,14 +57,19 @@ ConvTiling choose_tiling(const ConvShape& shape, const Machine& machine) {
   ConvTiling tiling;
   for (Index taps = std::min(rows, shape.kernel.area()); taps > 1 && tiling.taps == 1; --taps) {
     const bool lines = taps > shape.kernel.width;
-    const bool even = lines ? taps % shape.kernel.width == 0 && shape.kernel.area() % taps == 0 : shape.kernel.width % taps == 0;
-    if (even && fits(taps, {1, lines ? output.width : std::min(output.width, memory_floats(machine, 1) / shape.stride.width / 2 + 1)})) {
+    const bool even =
+        lines ? taps % shape.kernel.width == 0 && shape.kernel.area() % taps == 0 : shape.kernel.width % taps == 0;
+    if (even &&
+        fits(taps, {1, lines ? output.width
+                             : std::min(output.width, memory_floats(machine, 1) / shape.stride.width / 2 + 1)})) {
       tiling.taps = taps;
     }
   }
   tiling.tile.width = largest(output.width, [&](Index width) { return fits(tiling.taps, {1, width}); });
   if (tiling.tile.width == output.width) {
-    tiling.tile.height = largest(std::min(output.height, kMostLines), [&](Index lines) { return fits(tiling.taps, {lines, output.width}); });
+    tiling.tile.height = largest(std::min(output.height, kMostLines), [&](Index lines) {
+      return fits(tiling.taps, {lines, output.width});
+    });
   }
   const Index filters = shape.filters / shape.groups;
   tiling.chips = static_cast<int>(balanced(divide_up(filters, kColumns), machine.chips));
@@ -84,7 +90,8 @@ class ClassicConv final : public Plan {
         block_floats_{Index{kColumns} * tiling_.chips * tiling_.runs * tiling_.taps},
         weight_floats_{shape.groups * tiling_.passes * tiling_.blocks * block_floats_},
         whole_weights_{weight_floats_ <= memory_floats(machine, 2)},
-        tiles_{divide_up(shape.output().height, tiling_.tile.height), divide_up(shape.output().width, tiling_.tile.width)} {
+        tiles_{divide_up(shape.output().height, tiling_.tile.height),
+               divide_up(shape.output().width, tiling_.tile.width)} {
     build(machine);
   }
 
@@ -113,7 +120,8 @@ class ClassicConv final : public Plan {
       staged.second = staging.packed_second = pack_weights(staged.second);
       const Index pixels = shape_.output().area();
       for (Index plane = 0; plane < shape_.batch * shape_.filters; ++plane) {
-        std::ranges::fill(staged.output.subspan(plane * pixels, pixels), shape_.bias ? staged.bias[plane % shape_.filters] : 0);
+        std::ranges::fill(staged.output.subspan(plane * pixels, pixels),
+                          shape_.bias ? staged.bias[plane % shape_.filters] : 0);
       }
     }
     staging.first = stage_input(staging, values, staged.first, padded_floats());
@@ -167,16 +175,25 @@ class ClassicConv final : public Plan {
     int row = kFirstRow;
     for (Index index = 0; index < tiling_.runs; ++index) {
       Run& run = runs_.emplace_back(Run{.top = p.argument(fmt::format("input{}", index))});
-      for (int column = 0; column < kColumns; ++column) run.weights[column] = p.chip_argument(fmt::format("filter{}_{}", column, index));
+      for (int column = 0; column < kColumns; ++column)
+        run.weights[column] = p.chip_argument(fmt::format("filter{}_{}", column, index));
       for (Index tap = 0; tap < tiling_.taps; ++tap, ++row) {
         Columns weight;
         for (int column = 0; column < kColumns; ++column) {
-          weight[column] = p.mop({.op = MemoryOp::kLdwr, .base = run.weights[column], .offset = p.literal(tap * kFloatBytes),
-                                  .range = weights, .cell = Cell{row, column / 2}, .port = 1 - column % 2});
+          weight[column] = p.mop({.op = MemoryOp::kLdwr,
+                                  .base = run.weights[column],
+                                  .offset = p.literal(tap * kFloatBytes),
+                                  .range = weights,
+                                  .cell = Cell{row, column / 2},
+                                  .port = 1 - column % 2});
         }
         const Value base = run.pixels.emplace_back(p.argument(fmt::format("tap{}_{}", index, tap)));
-        const Value pixel = p.mop({.op = MemoryOp::kLdwr, .base = base, .offset = walk_.both, .mask = Mask::kW1,
-                                   .range = {.top = run.top, .length = input_length_}, .cell = Cell{row, 2}});
+        const Value pixel = p.mop({.op = MemoryOp::kLdwr,
+                                   .base = base,
+                                   .offset = walk_.both,
+                                   .mask = Mask::kW1,
+                                   .range = {.top = run.top, .length = input_length_},
+                                   .cell = Cell{row, 2}});
         multiply_add(p, row + 1, sums, pixel, weight);
       }
     }
@@ -195,7 +212,8 @@ class ClassicConv final : public Plan {
     const auto [height, width] = shape_.image;
     for (Index line = 0; line < shape_.batch * shape_.channels * height; ++line) {
       const Index padded_line = line / height * shape_.padded().height + line % height + shape_.pad.height;
-      std::ranges::copy(input.subspan(line * width, width), padded.begin() + padded_line * shape_.padded().width + shape_.pad.width);
+      std::ranges::copy(input.subspan(line * width, width),
+                        padded.begin() + padded_line * shape_.padded().width + shape_.pad.width);
     }
     return padded;
   }
@@ -207,9 +225,11 @@ class ClassicConv final : public Plan {
     const Index filters = shape_.filters / shape_.groups;
     for (Index filter = 0; filter < shape_.filters; ++filter) {
       for (Index pass = 0; pass < tiling_.passes; ++pass) {
-        const Index to = (filter / filters * tiling_.passes + pass) * tiling_.blocks * block_floats_ + filter % filters * depth;
-        std::ranges::copy(weights.subspan(filter * shape_.terms() + pass * depth, std::min(depth, shape_.terms() - pass * depth)),
-                          packed.begin() + to);
+        const Index to =
+            (filter / filters * tiling_.passes + pass) * tiling_.blocks * block_floats_ + filter % filters * depth;
+        std::ranges::copy(
+            weights.subspan(filter * shape_.terms() + pass * depth, std::min(depth, shape_.terms() - pass * depth)),
+            packed.begin() + to);
       }
     }
     return packed;
@@ -218,10 +238,12 @@ class ClassicConv final : public Plan {
   void set_inputs(Launch& launch, const Staging& staging, Index corner, Index pass) const {
     for (Index index = 0; index < tiling_.runs; ++index) {
       const Index term = (pass * tiling_.runs + index) * tiling_.taps;
-      const Index first = corner + term / shape_.kernel.area() * shape_.padded().area() + tap_offset(shape_, term % shape_.kernel.area());
+      const Index first = corner + term / shape_.kernel.area() * shape_.padded().area() +
+                          tap_offset(shape_, term % shape_.kernel.area());
       const Address top = term < shape_.terms() ? staging.first + first * kFloatBytes : staging.zeros;
       launch.set(runs_[index].top, top);
-      for (Index tap = 0; tap < tiling_.taps; ++tap) launch.set(runs_[index].pixels[tap], top + tap_offset(shape_, tap) * kFloatBytes);
+      for (Index tap = 0; tap < tiling_.taps; ++tap)
+        launch.set(runs_[index].pixels[tap], top + tap_offset(shape_, tap) * kFloatBytes);
     }
   }
 

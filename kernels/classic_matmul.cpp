@@ -34,7 +34,8 @@ MatmulTiling choose_tiling(const MatmulShape& shape, const Machine& machine) {
   tiling.pitch = divide_up(shape.columns, kStep) * kStep;
   tiling.width = balanced(tiling.pitch / kStep, half / kStep) * kStep;
   tiling.chips = static_cast<int>(std::min<Index>(machine.chips, shape.rows));
-  const Index lines = std::min({kMostLines, shape.rows / tiling.chips, tiling.width < tiling.pitch ? 1 : 2 * half / tiling.pitch});
+  const Index lines =
+      std::min({kMostLines, shape.rows / tiling.chips, tiling.width < tiling.pitch ? 1 : 2 * half / tiling.pitch});
   tiling.packed_a = shape.depth % tiling.depth != 0 || half / shape.depth < std::min(lines, kFewLines);
   tiling.lines = std::min(lines, half / (tiling.packed_a ? tiling.depth : shape.depth));
   return tiling;
@@ -135,14 +136,25 @@ class ClassicMatmul final : public Plan {
     Columns sums;
     int row = kFirstRow;
     for (Index k = 0; k < tiling_.depth; ++k, ++row) {
-      Row& step = rows_.emplace_back(Row{.b_top = p.argument(fmt::format("b{}", k)), .a = p.chip_argument(fmt::format("a{}", k))});
+      Row& step = rows_.emplace_back(
+          Row{.b_top = p.argument(fmt::format("b{}", k)), .a = p.chip_argument(fmt::format("a{}", k))});
       Columns pairs;
       for (int column = 0; column < kColumns; ++column) {
         step.b[column] = p.argument(fmt::format("b{}_{}", k, column));
-        pairs[column] = p.mop({.op = MemoryOp::kLdr, .base = step.b[column], .offset = walk_.position, .mask = Mask::kW0,
-                               .range = {.top = step.b_top, .length = b_length_}, .cell = Cell{row, column / 2}, .port = 1 - column % 2});
+        pairs[column] = p.mop({.op = MemoryOp::kLdr,
+                               .base = step.b[column],
+                               .offset = walk_.position,
+                               .mask = Mask::kW0,
+                               .range = {.top = step.b_top, .length = b_length_},
+                               .cell = Cell{row, column / 2},
+                               .port = 1 - column % 2});
       }
-      const Value a = p.mop({.op = MemoryOp::kLdwr, .base = step.a, .offset = walk_.line, .mask = Mask::kW1, .range = a_, .cell = Cell{row, 2}});
+      const Value a = p.mop({.op = MemoryOp::kLdwr,
+                             .base = step.a,
+                             .offset = walk_.line,
+                             .mask = Mask::kW1,
+                             .range = a_,
+                             .cell = Cell{row, 2}});
       multiply_add(p, row + 1, sums, {a, Expand::kLowTwice}, pairs);
     }
     for (int column = 0; column < kColumns; ++column) {
@@ -181,9 +193,11 @@ class ClassicMatmul final : public Plan {
       }
       for (int chip = 0; chip < round.chips; ++chip) {
         const Index line = round.line + chip * round.lines;
-        const Address a = staging.first + (line * a_pitch_ + (tiling_.packed_a ? first * shape_.rows : 0)) * kFloatBytes;
+        const Address a =
+            staging.first + (line * a_pitch_ + (tiling_.packed_a ? first * shape_.rows : 0)) * kFloatBytes;
         launch.set(a_.top, a, chip);
-        for (Index k = 0; k < tiling_.depth; ++k) launch.set(rows_[k].a, a + (k + (tiling_.packed_a ? 0 : first)) * kFloatBytes, chip);
+        for (Index k = 0; k < tiling_.depth; ++k)
+          launch.set(rows_[k].a, a + (k + (tiling_.packed_a ? 0 : first)) * kFloatBytes, chip);
         set_line(launch, c_.top, outputs_, staging.output + (line * tiling_.pitch + round.column) * kFloatBytes, chip);
       }
       device.launch(launch);

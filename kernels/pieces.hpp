@@ -12,13 +12,17 @@ inline constexpr Index kFloatBytes = sizeof(float);
 using Columns = std::array<Value, kColumns>;
 
 /// The floats that fit `quarters` quarters of a local memory.
-inline Index memory_floats(const Machine& machine, int quarters) { return Index{machine.lmm_bytes()} / 4 * quarters / kFloatBytes; }
+inline Index memory_floats(const Machine& machine, int quarters) {
+  return Index{machine.lmm_bytes()} / 4 * quarters / kFloatBytes;
+}
 
 /// The smallest size that cuts `total` into as few pieces as `most` would.
 constexpr Index balanced(Index total, Index most) { return divide_up(total, divide_up(total, most)); }
 
 /// Two byte offsets in the two lanes of a register.
-constexpr std::uint64_t offsets(Index high, Index low) { return join({static_cast<Word>(low), static_cast<Word>(high)}); }
+constexpr std::uint64_t offsets(Index high, Index low) {
+  return join({static_cast<Word>(low), static_cast<Word>(high)});
+}
 
 /// Byte offsets that follow the two loops, made in rows 0 and 1. Each lane has its own steps.
 class Walk {

@@ -21,10 +21,13 @@ Outcome run(const Plan& plan, const Machine& machine, const Operands& operands, 
   Staging staging;
   plan.stage(options.values ? &operands : nullptr, staging);
   const Index parts = plan.parts();
-  const auto workers = static_cast<int>(options.values && options.trace == nullptr ? std::min<Index>(options.threads, parts) : 1);
+  const auto workers =
+      static_cast<int>(options.values && options.trace == nullptr ? std::min<Index>(options.threads, parts) : 1);
 
   // One device sees every launch in order, and keeps the time. With several threads, others compute the values.
-  Device device{machine, staging.space, {.values = options.values && workers <= 1, .engine = options.engine, .trace = options.trace}};
+  Device device{machine,
+                staging.space,
+                {.values = options.values && workers <= 1, .engine = options.engine, .trace = options.trace}};
   const auto keep_time = [&] {
     device.work(plan.host_work());
     launch_parts(plan, 0, parts, staging, device);
@@ -46,7 +49,7 @@ Outcome run(const Plan& plan, const Machine& machine, const Operands& operands, 
   if (options.values) plan.unstage(operands, staging);
 
   Outcome outcome{device.counters(), static_cast<std::uint64_t>(std::llround(host_cycles(machine, plan.setup_work()))),
- options.values ? workers : 0};
+                  options.values ? workers : 0};
   for (const HazardLog& log : logs) outcome.hazards.merge(log);
   return outcome;
 }

@@ -9,7 +9,8 @@ namespace {
 constexpr Index kLargestSize = (Index{1} << 31) - 1;
 
 void check_size(Index size, const char* what, Index least = 1) {
-  if (size < least || size > kLargestSize) fail("the {} must be from {} to {}, not {}", what, least, grouped(kLargestSize), size);
+  if (size < least || size > kLargestSize)
+    fail("the {} must be from {} to {}, not {}", what, least, grouped(kLargestSize), size);
 }
 
 void check_size(Size2 size, const char* what, Index least = 1) {
@@ -18,7 +19,8 @@ void check_size(Size2 size, const char* what, Index least = 1) {
 }
 
 void check_span(std::size_t size, Index expected, const char* what) {
-  if (static_cast<Index>(size) != expected) fail("the {} has {} elements, but its shape needs {}", what, grouped(size), grouped(expected));
+  if (static_cast<Index>(size) != expected)
+    fail("the {} has {} elements, but its shape needs {}", what, grouped(size), grouped(expected));
 }
 
 }  // namespace
@@ -48,8 +50,8 @@ void validate(const ConvShape& shape) {
   }
   const Size2 padded = shape.padded();
   if (shape.reach().height > padded.height || shape.reach().width > padded.width) {
-    fail("the filter spans {}×{}, but the image with its padding is only {}×{}", shape.reach().height, shape.reach().width,
-         padded.height, padded.width);
+    fail("the filter spans {}×{}, but the image with its padding is only {}×{}", shape.reach().height,
+         shape.reach().width, padded.height, padded.width);
   }
   count_elements(std::array{shape.batch, shape.channels, padded.height, padded.width}, "the padded input");
   count_elements(std::array{shape.filters, shape.channels / shape.groups, shape.kernel.area()}, "the weights");

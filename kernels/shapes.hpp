@@ -44,7 +44,8 @@ struct ConvShape {
     return {(kernel.height - 1) * dilation.height + 1, (kernel.width - 1) * dilation.width + 1};
   }
   [[nodiscard]] Size2 output() const {
-    return {(padded().height - reach().height) / stride.height + 1, (padded().width - reach().width) / stride.width + 1};
+    return {(padded().height - reach().height) / stride.height + 1,
+            (padded().width - reach().width) / stride.width + 1};
   }
   /// The products in one output's sum.
   [[nodiscard]] Index terms() const { return channels / groups * kernel.area(); }

@@ -28,7 +28,8 @@ std::unique_ptr<Plan> make_plan(const Workload& workload, const Machine& machine
   return std::visit([&](const auto& shape) { return classic_plan(shape, machine); }, workload);
 }
 
-Simulation simulate(const Workload& workload, const Machine& machine, const Operands& operands, RunOptions options, int repeats) {
+Simulation simulate(const Workload& workload, const Machine& machine, const Operands& operands, RunOptions options,
+                    int repeats) {
   Simulation simulation{.machine = machine};
   std::unique_ptr<Plan> plan;
   simulation.planning_seconds = seconds_of([&] { plan = make_plan(workload, machine); });
@@ -41,12 +42,14 @@ Simulation simulate(const Workload& workload, const Machine& machine, const Oper
   return simulation;
 }
 
-Comparison compare(const Workload& workload, const Machine& machine, const Operands& operands, const ComparisonOptions& options) {
+Comparison compare(const Workload& workload, const Machine& machine, const Operands& operands,
+                   const ComparisonOptions& options) {
   Comparison result{.macs = std::visit([](const auto& shape) { return shape.macs(); }, workload),
                     .backend = options.backend,
                     .tolerance = options.tolerance};
   const auto compute = [&](const std::string& backend, const Operands& into) -> std::optional<Measurement> {
-    if (backend != "cgra") return (backend == "cpu" ? open_cpu() : open_cudnn())->compute(workload, into, options.repeats);
+    if (backend != "cgra")
+      return (backend == "cpu" ? open_cpu() : open_cudnn())->compute(workload, into, options.repeats);
     result.array = simulate(workload, machine, into, options.run, options.repeats);
     return {};
   };

@@ -49,9 +49,11 @@ struct Comparison {
 std::unique_ptr<Plan> make_plan(const Workload& workload, const Machine& machine);
 
 /// With `repeats` above 1, the simulation's time is the median of that many runs. Only the first is traced.
-Simulation simulate(const Workload& workload, const Machine& machine, const Operands& operands, RunOptions options, int repeats = 1);
+Simulation simulate(const Workload& workload, const Machine& machine, const Operands& operands, RunOptions options,
+                    int repeats = 1);
 
-Comparison compare(const Workload& workload, const Machine& machine, const Operands& operands, const ComparisonOptions& options);
+Comparison compare(const Workload& workload, const Machine& machine, const Operands& operands,
+                   const ComparisonOptions& options);
 
 /// The largest difference over the reference's largest finite magnitude. NaNs agree with NaNs and infinities with
 /// equal ones; any other pair with one of them makes the error infinite.

@@ -55,7 +55,8 @@ void compute_once(const ConvShape& shape, const Operands& operands) {
 
 void compute_once(const MatmulShape& shape, const Operands& operands) {
   View{operands.output.data(), shape.rows, shape.columns}.noalias() =
-      ConstView{operands.first.data(), shape.rows, shape.depth} * ConstView{operands.second.data(), shape.depth, shape.columns};
+      ConstView{operands.first.data(), shape.rows, shape.depth} *
+      ConstView{operands.second.data(), shape.depth, shape.columns};
 }
 
 class Cpu final : public Backend {

@@ -10,7 +10,8 @@ std::unique_ptr<Backend> open_cudnn() {
   if (dlopen("libcuda.so.1", RTLD_LAZY) == nullptr) fail("no NVIDIA driver is installed");
   void* const plugin = dlopen("libcatena-cudnn.so", RTLD_NOW);
   if (plugin == nullptr) {
-    fail("the plug-in did not load ({}); it is built where CMake finds CUDA and cuDNN", dlerror());  // NOLINT(concurrency-mt-unsafe)
+    fail("the plug-in did not load ({}); it is built where CMake finds CUDA and cuDNN",
+         dlerror());  // NOLINT(concurrency-mt-unsafe)
   }
   auto* const open = reinterpret_cast<Backend* (*)()>(dlsym(plugin, "catena_open_cudnn"));
   if (open == nullptr) fail("libcatena-cudnn.so is not Catena's plug-in");

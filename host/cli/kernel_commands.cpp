@@ -70,7 +70,8 @@ Dimensions four_axes(const Source& source, std::string_view axes) {
 ComparisonOptions resolve_options(const KernelArguments& arguments) {
   const SimulationOptions& simulation = arguments.simulation;
   ComparisonOptions options = arguments.comparison;
-  if (std::erase(options.checks, "none") > 0 && !options.checks.empty()) fail("--check takes none or a list of backends, not both");
+  if (std::erase(options.checks, "none") > 0 && !options.checks.empty())
+    fail("--check takes none or a list of backends, not both");
   const bool simulated = options.backend == "cgra" || std::ranges::count(options.checks, "cgra") > 0;
   if (simulation.timing_only && (options.backend != "cgra" || !arguments.output.empty())) {
     fail("--timing-only computes no values, so it goes with neither --output nor another --backend");
@@ -84,7 +85,8 @@ ComparisonOptions resolve_options(const KernelArguments& arguments) {
   options.run = {.values = !simulation.timing_only,
                  .threads = simulation.threads > 0 ? simulation.threads : all_threads,
                  .engine = simulation.engine_kind()};
-  for (const std::string& name : arguments.other_machines) options.other_machines.push_back(load_machine(name, simulation.settings));
+  for (const std::string& name : arguments.other_machines)
+    options.other_machines.push_back(load_machine(name, simulation.settings));
   return options;
 }
 
@@ -103,7 +105,8 @@ int verdict(const Comparison& comparison) {
 
 int run_job(const Job& job, const KernelArguments& arguments) {
   const SimulationOptions& simulation = arguments.simulation;
-  const Machine machine = load_machine(simulation.machine.empty() ? kDefaultMachine : simulation.machine, simulation.settings);
+  const Machine machine =
+      load_machine(simulation.machine.empty() ? kDefaultMachine : simulation.machine, simulation.settings);
   ComparisonOptions options = resolve_options(arguments);
   std::optional<OutputFile> output_file;
   std::optional<OutputFile> json_file;
@@ -130,7 +133,8 @@ int run_job(const Job& job, const KernelArguments& arguments) {
   if (json_file) json_file->commit();
   trace.commit();
   const bool stdout_taken = arguments.output == "-" || simulation.json == "-" || simulation.trace == "-";
-  if (simulation.listing) (stdout_taken ? std::cerr : std::cout) << listing(make_plan(job.workload, machine)->program()) << '\n';
+  if (simulation.listing)
+    (stdout_taken ? std::cerr : std::cout) << listing(make_plan(job.workload, machine)->program()) << '\n';
   if (!stdout_taken) std::cout << comparison_text(job.title, comparison) << std::flush;
   return verdict(comparison);
 }
@@ -154,9 +158,10 @@ int conv_command(const KernelArguments& arguments) {
                         .groups = arguments.groups,
                         .bias = !arguments.bias.empty()};
   if (shape.channels % shape.groups == 0 && w[1] != shape.channels / shape.groups) {
-    fail("{} has {} channels{}, but {} expects {}\n  the input's axes are batch, channels, height, width, and the "
-         "weights' are filters, channels, height, width",
-         input.name(), shape.channels / shape.groups, shape.groups > 1 ? " in each group" : "", weights.name(), w[1]);
+    fail(
+        "{} has {} channels{}, but {} expects {}\n  the input's axes are batch, channels, height, width, and the "
+        "weights' are filters, channels, height, width",
+        input.name(), shape.channels / shape.groups, shape.groups > 1 ? " in each group" : "", weights.name(), w[1]);
   }
   try {
     validate(shape);
@@ -168,7 +173,9 @@ int conv_command(const KernelArguments& arguments) {
     fail("{}: expected one value for each of the {} filters", bias.name(), shape.filters);
   }
   const Dimensions y{shape.batch, shape.filters, shape.output().height, shape.output().width};
-  return run_job({shape, fmt::format("conv {} * {} → {}", describe(x), describe(w), describe(y)), y, input, weights, bias}, arguments);
+  return run_job(
+      {shape, fmt::format("conv {} * {} → {}", describe(x), describe(w), describe(y)), y, input, weights, bias},
+      arguments);
 }
 
 int matmul_command(const KernelArguments& arguments) {

@@ -16,31 +16,49 @@ constexpr int kBadInput = 2;
 
 void add_kernel_options(CLI::App& command, KernelArguments& arguments) {
   ComparisonOptions& comparison = arguments.comparison;
-  command.add_option("--mapping", arguments.mapping, "How the work is laid on the array")->check(CLI::IsMember{{"classic"}})->capture_default_str();
+  command.add_option("--mapping", arguments.mapping, "How the work is laid on the array")
+      ->check(CLI::IsMember{{"classic"}})
+      ->capture_default_str();
   command.add_option("--output", arguments.output, "Write the result")->type_name("FILE.npy");
   command.add_option("--backend", comparison.backend, "Who computes the result")
-      ->transform(CLI::IsMember{{"cgra", "cpu", "cudnn"}, CLI::ignore_case})->capture_default_str();
-  command.add_option("--check", comparison.checks, "Who cross-checks it; by default cpu, and cudnn where there is a GPU")
-      ->delimiter(',')->take_all()->transform(CLI::IsMember{{"cgra", "cpu", "cudnn", "none"}, CLI::ignore_case});
+      ->transform(CLI::IsMember{{"cgra", "cpu", "cudnn"}, CLI::ignore_case})
+      ->capture_default_str();
+  command
+      .add_option("--check", comparison.checks, "Who cross-checks it; by default cpu, and cudnn where there is a GPU")
+      ->delimiter(',')
+      ->take_all()
+      ->transform(CLI::IsMember{{"cgra", "cpu", "cudnn", "none"}, CLI::ignore_case});
   command.add_option("--tolerance", comparison.tolerance, "The largest error that passes, over the largest magnitude")
-      ->check(CLI::Range{0.0, 1e30}.description(""))->capture_default_str();
+      ->check(CLI::Range{0.0, 1e30}.description(""))
+      ->capture_default_str();
   command.add_option("--seed", arguments.seed, "For the tensors that are given as shapes")->capture_default_str();
-  command.add_option("--repeat", comparison.repeats, "Report the median of this many runs' times")->check(CLI::Range{1, 10'000});
-  command.add_option("--beside", arguments.other_machines, "Show another machine's time as well")->type_name("NAME|FILE")->take_all();
+  command.add_option("--repeat", comparison.repeats, "Report the median of this many runs' times")
+      ->check(CLI::Range{1, 10'000});
+  command.add_option("--beside", arguments.other_machines, "Show another machine's time as well")
+      ->type_name("NAME|FILE")
+      ->take_all();
   arguments.simulation.add_to(command);
 }
 
 CLI::App* add_conv(CLI::App& app, KernelArguments& arguments) {
   CLI::App* conv = app.add_subcommand("conv", "Convolve a batch of images");
-  conv->add_option("--input", arguments.first, "Batch, channels, height, width")->type_name("FILE.npy|SHAPE")->required();
-  conv->add_option("--weights", arguments.second, "Filters, channels, height, width")->type_name("FILE.npy|SHAPE")->required();
+  conv->add_option("--input", arguments.first, "Batch, channels, height, width")
+      ->type_name("FILE.npy|SHAPE")
+      ->required();
+  conv->add_option("--weights", arguments.second, "Filters, channels, height, width")
+      ->type_name("FILE.npy|SHAPE")
+      ->required();
   conv->add_option("--bias", arguments.bias, "One value for each filter")->type_name("FILE.npy|SHAPE");
   conv->add_option("--stride", arguments.stride, "The step between outputs")->type_name("N|H,W")->capture_default_str();
   conv->add_option("--pad", arguments.pad, "Zeros on each side")->type_name("N|H,W")->capture_default_str();
-  conv->add_option("--dilation", arguments.dilation, "The step between taps")->type_name("N|H,W")->capture_default_str();
-  conv->add_option("--groups", arguments.groups, "Groups of channels")->check(CLI::Range{Index{1}, kMostElements}.description(""));
+  conv->add_option("--dilation", arguments.dilation, "The step between taps")
+      ->type_name("N|H,W")
+      ->capture_default_str();
+  conv->add_option("--groups", arguments.groups, "Groups of channels")
+      ->check(CLI::Range{Index{1}, kMostElements}.description(""));
   add_kernel_options(*conv, arguments);
-  conv->footer("A shape stands for seeded random values:\n  catena conv --input 1x18x242x242 --weights 16x18x3x3 --set chips=4");
+  conv->footer(
+      "A shape stands for seeded random values:\n  catena conv --input 1x18x242x242 --weights 16x18x3x3 --set chips=4");
   return conv;
 }
 
@@ -66,7 +84,10 @@ int run_command(int argc, char** argv) {
   std::vector<std::string> settings;
   CLI::App* machines = app.add_subcommand("machines", "List the presets, or print a machine as TOML");
   machines->add_option("name,--machine", machine, "A preset or a TOML file");
-  machines->add_option("--set", settings, "Change a key first")->type_name("KEY=VALUE")->allow_extra_args(false)->take_all();
+  machines->add_option("--set", settings, "Change a key first")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false)
+      ->take_all();
   machines->footer("  catena machines imax2 --set lmm_kib=64 > small.toml");
 
   try {
@@ -76,7 +97,8 @@ int run_command(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     const auto chosen = app.get_subcommands();
     const auto unknown = app.remaining(true);
-    fail("{}\n  see `catena {}--help`", unknown.empty() ? error.what() : fmt::format("unknown argument '{}'", unknown.front()),
+    fail("{}\n  see `catena {}--help`",
+         unknown.empty() ? error.what() : fmt::format("unknown argument '{}'", unknown.front()),
          chosen.empty() ? "" : chosen[0]->get_name() + " ");
   }
   if (conv->parsed()) return conv_command(kernel);

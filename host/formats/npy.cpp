@@ -43,9 +43,10 @@ ElementType element_type(std::string_view name) {
       {"f2", kElement<Eigen::half>},   {"f4", kElement<float>},         {"f8", kElement<double>}};
   const auto found = types.find(name.substr(std::min(name.find_first_not_of("<>|="), name.size())));
   if (found == types.end()) {
-    fail("its elements have the type '{}', not a boolean, integer or float of up to 64 bits\n  save it with "
-         ".astype(numpy.float32)",
-         name);
+    fail(
+        "its elements have the type '{}', not a boolean, integer or float of up to 64 bits\n  save it with "
+        ".astype(numpy.float32)",
+        name);
   }
   return found->second;
 }
@@ -59,14 +60,16 @@ std::string read_text(std::istream& in, std::size_t count) {
 NpyHeader read_header(std::istream& in) {
   std::string magic(kMagic.size(), '\0');
   in.read(magic.data(), static_cast<std::streamsize>(magic.size()));
-  if (magic.starts_with("PK")) fail("it is a ZIP archive, perhaps an .npz, and not one array\n  save one with numpy.save");
+  if (magic.starts_with("PK"))
+    fail("it is a ZIP archive, perhaps an .npz, and not one array\n  save one with numpy.save");
   if (magic != kMagic) fail("it is not a .npy file: it does not begin with \\x93NUMPY");
   const int version = static_cast<unsigned char>(read_text(in, 2)[0]);
   if (version < 1 || version > 3) fail("it has version {} of the .npy format, and Catena reads 1 to 3", version);
   const std::string digits = read_text(in, version == 1 ? 2 : 4);
   std::uint32_t length = 0;
   std::memcpy(&length, digits.data(), digits.size());
-  if (length > kLongestHeader) fail("its header claims {} bytes, but the limit is {}", grouped(length), grouped(kLongestHeader));
+  if (length > kLongestHeader)
+    fail("its header claims {} bytes, but the limit is {}", grouped(length), grouped(kLongestHeader));
   return parse_npy_header(read_text(in, length));
 }
 
@@ -130,8 +133,10 @@ void write_npy(std::ostream& out, const Tensor& tensor) {
                                    fmt::join(tensor.shape, ", "), tensor.shape.size() == 1 ? "," : "");
   const std::size_t prefix = kMagic.size() + 4;
   header.append(kHeaderAlignment - 1 - (prefix + header.size()) % kHeaderAlignment, ' ').push_back('\n');
-  out << kMagic << '\1' << '\0' << static_cast<char>(header.size() & 0xff) << static_cast<char>(header.size() >> 8) << header;
-  out.write(reinterpret_cast<const char*>(tensor.data.data()), static_cast<std::streamsize>(tensor.data.size() * sizeof(float)));
+  out << kMagic << '\1' << '\0' << static_cast<char>(header.size() & 0xff) << static_cast<char>(header.size() >> 8)
+      << header;
+  out.write(reinterpret_cast<const char*>(tensor.data.data()),
+            static_cast<std::streamsize>(tensor.data.size() * sizeof(float)));
 }
 
 }  // namespace catena

@@ -22,7 +22,8 @@ struct Fields : peg::one<'['> {};
 struct Fortran : TAO_PEGTL_STRING("True") {};
 struct Size : peg::plus<peg::digit> {};
 // Python 2 wrote long integers with an L.
-struct Tuple : peg::seq<Mark<'('>, peg::opt<peg::list_tail<peg::seq<Size, peg::opt<peg::one<'L'>>>, Mark<','>>>, Mark<')'>> {};
+struct Tuple
+    : peg::seq<Mark<'('>, peg::opt<peg::list_tail<peg::seq<Size, peg::opt<peg::one<'L'>>>, Mark<','>>>, Mark<')'>> {};
 struct TypeEntry : Entry<TAO_PEGTL_STRING("descr"), peg::sor<peg::seq<Quote, Type, Quote>, Fields>> {};
 struct OrderEntry : Entry<TAO_PEGTL_STRING("fortran_order"), peg::sor<Fortran, TAO_PEGTL_STRING("False")>> {};
 struct ShapeEntry : Entry<TAO_PEGTL_STRING("shape"), Tuple> {};

@@ -23,13 +23,16 @@ template <>
 struct Collect<Size> {
   template <class Input>
   static void apply(const Input& in, Dimensions& shape) {
-    if (std::from_chars(in.begin(), in.end(), shape.emplace_back()).ec != std::errc{}) fail("the size {} is too large", in.string());
+    if (std::from_chars(in.begin(), in.end(), shape.emplace_back()).ec != std::errc{})
+      fail("the size {} is too large", in.string());
   }
 };
 
 }  // namespace
 
-std::string describe(const Dimensions& shape) { return shape.empty() ? "a scalar" : fmt::format("{}", fmt::join(shape, "×")); }
+std::string describe(const Dimensions& shape) {
+  return shape.empty() ? "a scalar" : fmt::format("{}", fmt::join(shape, "×"));
+}
 
 std::optional<Dimensions> parse_dimensions(std::string_view text) {
   Dimensions shape;

@@ -33,10 +33,14 @@ Selection parse_selection(std::string_view option, std::string_view text) {
 
 void SimulationOptions::add_to(CLI::App& app) {
   app.add_option("--machine", machine, "A preset or a TOML file; see `catena machines`")->type_name("NAME|FILE");
-  app.add_option("--set", settings, "Change a key of the machine, such as chips=4; repeatable")->type_name("KEY=VALUE")->allow_extra_args(false)->take_all();
+  app.add_option("--set", settings, "Change a key of the machine, such as chips=4; repeatable")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false)
+      ->take_all();
   app.add_option("--json", json, "Write the figures as JSON; - is standard output")->type_name("FILE");
   app.add_flag("--listing", listing, "Print the stage program");
-  CLI::Option* const traced = app.add_option("--trace", trace, "Write each operation of a window")->type_name("FILE.txt");
+  CLI::Option* const traced =
+      app.add_option("--trace", trace, "Write each operation of a window")->type_name("FILE.txt");
   const auto add_window = [&](const char* name, std::string& text, const char* help) {
     app.add_option(name, text, help)->type_name("N|FIRST:LAST|all")->needs(traced)->capture_default_str();
   };
@@ -44,7 +48,9 @@ void SimulationOptions::add_to(CLI::App& app) {
   add_window("--trace-iterations", trace_iterations, "The iterations of each, from 0");
   add_window("--trace-chips", trace_chips, "The chips to trace");
   app.add_flag("--timing-only", timing_only, "Model cycles without computing values")->excludes(traced);
-  app.add_option("--engine", engine, "The engine that computes values")->check(CLI::IsMember{{"vector", "step"}})->capture_default_str();
+  app.add_option("--engine", engine, "The engine that computes values")
+      ->check(CLI::IsMember{{"vector", "step"}})
+      ->capture_default_str();
   app.add_option("--threads", threads, "Host threads; by default all")->check(CLI::Range{1, 1024});
 }
 

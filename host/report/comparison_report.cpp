@@ -11,7 +11,8 @@ namespace catena {
 namespace {
 
 double utilization(const Comparison& comparison, const Simulation& array) {
-  return static_cast<double>(comparison.macs) / (array.machine.peak_macs() * static_cast<double>(array.outcome.counters.total()));
+  return static_cast<double>(comparison.macs) /
+         (array.machine.peak_macs() * static_cast<double>(array.outcome.counters.total()));
 }
 
 class TimeTable {
@@ -59,7 +60,9 @@ std::string time_table(const Comparison& comparison) {
   if (const auto& array = comparison.array) {
     const double speed = array->modeled_seconds() / array->simulation_seconds;
     table.add("simulation", array->simulation_seconds, false, {},
-              fmt::format("{}, {:.{}f}× the speed of the modelled array", array->outcome.threads == 0 ? "timing only" : counted(array->outcome.threads, "thread"), speed, speed < 1 ? 2 : 1));
+              fmt::format("{}, {:.{}f}× the speed of the modelled array",
+                          array->outcome.threads == 0 ? "timing only" : counted(array->outcome.threads, "thread"),
+                          speed, speed < 1 ? 2 : 1));
   }
   return table.text();
 }
@@ -98,10 +101,11 @@ std::string comparison_text(std::string_view title, const Comparison& comparison
   phases.add(phase_heading(""));
   phases.add(phase_cycles("cycles", counters));
   phases.add(phase_shares("", counters));
-  text += fmt::format("{}\n{}\n\n{}\n{}{}\n", describe(array.machine), array.mapping, time_table(comparison), phases.text(),
-                      describe_traffic(counters));
+  text += fmt::format("{}\n{}\n\n{}\n{}{}\n", describe(array.machine), array.mapping, time_table(comparison),
+                      phases.text(), describe_traffic(counters));
   if (array.machine.link.ideal()) {
-    text += fmt::format("{} has an ideal memory and link; the real board takes about four times as long.\n", array.machine.name);
+    text += fmt::format("{} has an ideal memory and link; the real board takes about four times as long.\n",
+                        array.machine.name);
   }
   return text;
 }

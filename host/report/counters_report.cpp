@@ -22,8 +22,8 @@ std::vector<std::string> phase_cells(std::string label, const Counters& counters
 
 std::string describe(const Machine& machine) {
   return fmt::format("{}: {}{} of {} units, {} KiB each, {} MHz, {} driver", machine.name,
-                     machine.lanes > 1 ? fmt::format("{} lanes, each ", machine.lanes) : "", counted(machine.chips, "chip"),
-                     machine.units, machine.lmm_kib, machine.clock_mhz, machine.driver);
+                     machine.lanes > 1 ? fmt::format("{} lanes, each ", machine.lanes) : "",
+                     counted(machine.chips, "chip"), machine.units, machine.lmm_kib, machine.clock_mhz, machine.driver);
 }
 
 std::string describe_traffic(const Counters& counters) {

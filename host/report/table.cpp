@@ -24,7 +24,9 @@ std::string scaled(double value, const std::array<std::string_view, 4>& units) {
 
 std::string Table::text() const {
   std::vector<std::size_t> widths(alignment_.size());
-  const auto runs_on = [&](const auto& row, std::size_t column) { return column + 1 == row.size() && row.size() < widths.size(); };
+  const auto runs_on = [&](const auto& row, std::size_t column) {
+    return column + 1 == row.size() && row.size() < widths.size();
+  };
   for (const auto& row : rows_) {
     for (std::size_t column = 0; column < row.size(); ++column) {
       if (!runs_on(row, column)) widths[column] = std::max(widths[column], width_of(row[column]));
@@ -44,8 +46,12 @@ std::string Table::text() const {
 
 std::string format_seconds(double seconds) { return scaled(seconds * 1e9, {" ns", " µs", " ms", " s"}); }
 std::string format_count(std::uint64_t count) { return scaled(static_cast<double>(count), {"", " k", " M", " G"}); }
-std::string format_bytes(std::uint64_t bytes) { return scaled(static_cast<double>(bytes), {" B", " kB", " MB", " GB"}); }
-std::string format_share(double part, double whole) { return fmt::format("{:.1f}%", whole > 0 ? 100 * part / whole : 0); }
+std::string format_bytes(std::uint64_t bytes) {
+  return scaled(static_cast<double>(bytes), {" B", " kB", " MB", " GB"});
+}
+std::string format_share(double part, double whole) {
+  return fmt::format("{:.1f}%", whole > 0 ? 100 * part / whole : 0);
+}
 
 std::string counted(std::uint64_t count, std::string_view noun, std::string_view ending) {
   return fmt::format("{} {}{}", grouped(count), noun, count == 1 ? "" : ending);

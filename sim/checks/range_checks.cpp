@@ -30,7 +30,9 @@ class RangeChecker {
   }
 
  private:
-  [[nodiscard]] std::size_t capacity(const Area& area) const { return std::size_t{machine_.lmm_bytes()} / 4 * area.partition.quarters; }
+  [[nodiscard]] std::size_t capacity(const Area& area) const {
+    return std::size_t{machine_.lmm_bytes()} / 4 * area.partition.quarters;
+  }
 
   void check_size(const Area& area, std::size_t bytes) {
     if (bytes <= capacity(area)) return;
@@ -77,7 +79,9 @@ class RangeChecker {
     }
     for (int index = 0; index < std::ssize(program_.areas) && area.site.cell.row + 1 < program_.rows; ++index) {
       const Area& reader = program_.areas[index];
-      if ((descriptors_.at(index, chip).range & range).empty() || !reader.loaded || reader.site.cell.row <= area.site.cell.row) continue;
+      if ((descriptors_.at(index, chip).range & range).empty() || !reader.loaded ||
+          reader.site.cell.row <= area.site.cell.row)
+        continue;
       log_.report(HazardKind::kInvisibleStore, reader.site, [&] {
         return fmt::format(
             "this range overlaps one that row {} stores to, but a unit never sees another's stores\n  pass the "
@@ -119,7 +123,8 @@ void check_ranges(const Machine& machine, const Launch& launch, const Descriptor
   int index = 0;
   for (const Area& area : program.areas) {
     // A load that follows another row has the same range, and so the same faults unless it has less room.
-    const bool follows = area.leader != index && !area.stored && area.partition.quarters >= program.areas[area.leader].partition.quarters;
+    const bool follows = area.leader != index && !area.stored &&
+                         area.partition.quarters >= program.areas[area.leader].partition.quarters;
     for (int chip = 0; chip < program.chips && !area.scratch && !follows; ++chip) checker.check(index, chip);
     ++index;
   }

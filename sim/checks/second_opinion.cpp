@@ -68,7 +68,9 @@ bool SecondOpinion::matter(const Suspect* line) {
   generator = generator_before_;
   copies_.clear();
   put_right_.assign(program.statements.size(), line == nullptr);
-  const auto own_copy = [&](const Block& block) { return copies_.emplace_back(copy_of(block.data.get(), block.size)).data.get(); };
+  const auto own_copy = [&](const Block& block) {
+    return copies_.emplace_back(copy_of(block.data.get(), block.size)).data.get();
+  };
   for (std::size_t area = 0; area < windows.size(); ++area) {
     windows[area].written = nullptr;
     if (program.areas[area].stored) windows[area].data = own_copy(before_[area]);
@@ -97,8 +99,8 @@ void SecondOpinion::report(const Suspect& suspect) {
   log_.report(suspect.kind, *suspect.site, [&] { return explain(suspect, real_->windows[suspect.area].size); });
 }
 
-void SecondOpinion::judge(Engine& engine, const Launch& launch, int chip, ChipMemory& real, std::span<const Address> tops,
-                          std::span<const Suspect> suspects) {
+void SecondOpinion::judge(Engine& engine, const Launch& launch, int chip, ChipMemory& real,
+                          std::span<const Address> tops, std::span<const Suspect> suspects) {
   engine_ = &engine;
   launch_ = &launch;
   chip_ = chip;
@@ -109,7 +111,8 @@ void SecondOpinion::judge(Engine& engine, const Launch& launch, int chip, ChipMe
 
   std::vector<const Suspect*> lines;
   for (const Suspect& suspect : suspects) {
-    if (std::ranges::none_of(lines, [&](const Suspect* line) { return same_line(*line, suspect); })) lines.push_back(&suspect);
+    if (std::ranges::none_of(lines, [&](const Suspect* line) { return same_line(*line, suspect); }))
+      lines.push_back(&suspect);
   }
   // Telling the guilty lines from the harmless takes a run for each. Once some are known, that is done only so often.
   const auto known = [&](const Suspect* line) { return log_.has(line->kind, *line->site); };

@@ -11,9 +11,9 @@ struct Suspect {
   HazardKind kind;
   const Site* site;
   int area;
-  Block intended;            ///< the whole window as it should be; empty for a load outside its range
-  int statement = -1;        ///< of such a load
-  std::int32_t offset = 0;   ///< where it first read, from the range's top
+  Block intended;           ///< the whole window as it should be; empty for a load outside its range
+  int statement = -1;       ///< of such a load
+  std::int32_t offset = 0;  ///< where it first read, from the range's top
 };
 
 /// Correct programs load rubbish and discard it, so a suspect is a fault only if it changes a result. To find out,
@@ -56,6 +56,8 @@ class SecondOpinion final : public ChipMemory {
 };
 
 /// The host address that the low 32 bits of `address` mean, near the range at `top`.
-constexpr Address near(Address top, Word address) { return top + static_cast<std::int32_t>(address - static_cast<Word>(top)); }
+constexpr Address near(Address top, Word address) {
+  return top + static_cast<std::int32_t>(address - static_cast<Word>(top));
+}
 
 }  // namespace catena

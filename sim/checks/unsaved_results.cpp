@@ -27,12 +27,17 @@ std::size_t first_index(std::size_t count, Test test) {
 std::string lost_message(HazardKind reason, std::size_t bytes) {
   const std::string results = fmt::format("the results in this {}-byte range", grouped(bytes));
   if (reason == HazardKind::kLostResults) {
-    return results + " are lost, because another region starts before they are drained\n  put //EMAX5A drain_dirty_lmm between the two";
+    return results +
+           " are lost, because another region starts before they are drained\n  put //EMAX5A drain_dirty_lmm between "
+           "the two";
   }
   if (reason == HazardKind::kWrongPostDrain) {
-    return results + " are lost, because the next launch does not write them back\n  its ptop must be this launch's top, with force 0";
+    return results +
+           " are lost, because the next launch does not write them back\n  its ptop must be this launch's top, with "
+           "force 0";
   }
-  return results + " never reach host memory\n  put //EMAX5A drain_dirty_lmm after the last launch, starting in column 0";
+  return results +
+         " never reach host memory\n  put //EMAX5A drain_dirty_lmm after the last launch, starting in column 0";
 }
 
 }  // namespace
@@ -49,9 +54,11 @@ std::vector<std::byte> UnsavedResults::host_copy(Interval range) const {
 
 std::byte* UnsavedResults::expect_stores(const Area& area, int chip, Interval range, ConstBytes window, bool as_in_host,
                                          bool covered) {
-  auto entry = std::ranges::find_if(entries_, [&](const Entry& old) { return old.range == range && lies_in(old, area, chip); });
+  auto entry =
+      std::ranges::find_if(entries_, [&](const Entry& old) { return old.range == range && lies_in(old, area, chip); });
   if (entry == entries_.end()) {
-    entry = entries_.insert(entry, {&area, &memory_.under(chip, area.site.cell.row), range, Block{range.size()}, {}, launch_});
+    entry = entries_.insert(entry,
+                            {&area, &memory_.under(chip, area.site.cell.row), range, Block{range.size()}, {}, launch_});
     memory_.host().read(range.begin, entry->host.bytes());
     if (!as_in_host && !covered && !same(window, entry->host.bytes())) {
       entry->written = Block{range.size()};
@@ -64,11 +71,13 @@ std::byte* UnsavedResults::expect_stores(const Area& area, int chip, Interval ra
 }
 
 bool UnsavedResults::holds(const Area& area, int chip, Interval range) {
-  return std::ranges::any_of(entries_, [&](const Entry& entry) { return entry.range == range && lies_in(entry, area, chip); });
+  return std::ranges::any_of(entries_,
+                             [&](const Entry& entry) { return entry.range == range && lies_in(entry, area, chip); });
 }
 
 bool UnsavedResults::overlaps(Interval range) const {
-  return std::ranges::any_of(entries_, [&](const Entry& entry) { return entry.first_launch < launch_ && !(entry.range & range).empty(); });
+  return std::ranges::any_of(
+      entries_, [&](const Entry& entry) { return entry.first_launch < launch_ && !(entry.range & range).empty(); });
 }
 
 void UnsavedResults::overlay(Interval range, Bytes bytes) const {
@@ -129,7 +138,8 @@ void UnsavedResults::check_saved(const Entry& entry, Interval part, ConstBytes l
   const std::size_t skipped = part.begin - entry.range.begin;
   if (!memory_.host().equals(part.begin, before)) {
     const std::vector<std::byte> now = host_copy(part);
-    const std::size_t at = first_index(now.size(), [&](std::size_t i) { return now[i] != before[i] && now[i] != local[i]; });
+    const std::size_t at =
+        first_index(now.size(), [&](std::size_t i) { return now[i] != before[i] && now[i] != local[i]; });
     if (at < now.size()) {
       log_.report(HazardKind::kHostWriteLost, entry.area->site, [&] {
         return fmt::format(
@@ -145,7 +155,8 @@ void UnsavedResults::check_saved(const Entry& entry, Interval part, ConstBytes l
   for (std::size_t i = 0; i < local.size(); ++i) any |= (local[i] ^ before[i]) & ~written[i];
   if (any == std::byte{}) return;
   log_.report(HazardKind::kUnwrittenOutput, entry.area->site, [&] {
-    const std::size_t at = first_index(local.size(), [&](std::size_t i) { return written[i] == std::byte{} && local[i] != before[i]; });
+    const std::size_t at =
+        first_index(local.size(), [&](std::size_t i) { return written[i] == std::byte{} && local[i] != before[i]; });
     return fmt::format(
         "nothing is stored to byte {} of this {}-byte range, so the write-back replaces the host's value with a "
         "leftover\n  shorten the range to what is stored, or fetch it first with force 1",
@@ -169,7 +180,9 @@ void UnsavedResults::before_write_back(const Program& program, const std::vector
         continue;
       }
       // This write is not the host's doing.
-      if (!part.empty()) std::memcpy(slice(entry->host.bytes(), entry->range, part).data(), slice(local, share.addresses, part).data(), part.size());
+      if (!part.empty())
+        std::memcpy(slice(entry->host.bytes(), entry->range, part).data(), slice(local, share.addresses, part).data(),
+                    part.size());
       ++entry;
     }
     if (expected || !running || memory_.host().equals(share.addresses.begin, local)) continue;

@@ -14,7 +14,8 @@ class UnsavedResults {
 
   /// An area is about to be stored to. `as_in_host` if it has just been fetched, and `covered` if every byte will be
   /// written. Returns where the engine must mark the bytes that it writes, or null if that does not matter.
-  std::byte* expect_stores(const Area& area, int chip, Interval range, ConstBytes window, bool as_in_host, bool covered);
+  std::byte* expect_stores(const Area& area, int chip, Interval range, ConstBytes window, bool as_in_host,
+                           bool covered);
 
   /// Whether this range's latest values are in this very area.
   [[nodiscard]] bool holds(const Area& area, int chip, Interval range);

@@ -6,15 +6,22 @@
 namespace catena {
 
 Array::Array(const Machine& machine, HostMemory& host, EngineKind engine, HazardLog& log)
-    : machine_{machine}, kind_{engine}, log_{log}, memory_{machine, host}, results_{memory_, log}, chip_run_{memory_, results_, log} {}
+    : machine_{machine},
+      kind_{engine},
+      log_{log},
+      memory_{machine, host},
+      results_{memory_, log},
+      chip_run_{memory_, results_, log} {}
 
 Engine& Array::engine_for(const ProgramPtr& program) {
   std::unique_ptr<Engine>& engine = engines_[program];
-  if (!engine) engine = kind_ == EngineKind::kVector ? make_vector_engine(*program) : std::make_unique<StepEngine>(*program);
+  if (!engine)
+    engine = kind_ == EngineKind::kVector ? make_vector_engine(*program) : std::make_unique<StepEngine>(*program);
   return *engine;
 }
 
-void Array::transfer(const Program& program, const Descriptors& descriptors, const std::vector<Transfer>& list, bool running) {
+void Array::transfer(const Program& program, const Descriptors& descriptors, const std::vector<Transfer>& list,
+                     bool running) {
   for (const Transfer& transfer : list) {
     const std::vector<Share>& shares = memory_.snoop(program, descriptors, transfer, running);
     if (transfer.direction == Transfer::Direction::kDrain) {
@@ -25,7 +32,8 @@ void Array::transfer(const Program& program, const Descriptors& descriptors, con
     results_.before_load(program, shares);
     memory_.load(program, shares);
     for (const Share& share : shares) {
-      if (share.addresses == descriptors.at(share.area, share.chip).range) fetched_[share.area * program.chips + share.chip] = 1;
+      if (share.addresses == descriptors.at(share.area, share.chip).range)
+        fetched_[share.area * program.chips + share.chip] = 1;
     }
   }
 }

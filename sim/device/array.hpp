@@ -27,7 +27,8 @@ class Array {
   void finish() { results_.abandon(HazardKind::kNeverDrained); }
 
  private:
-  void transfer(const Program& program, const Descriptors& descriptors, const std::vector<Transfer>& list, bool running);
+  void transfer(const Program& program, const Descriptors& descriptors, const std::vector<Transfer>& list,
+                bool running);
   Engine& engine_for(const ProgramPtr& program);
 
   const Machine& machine_;

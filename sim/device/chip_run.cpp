@@ -24,16 +24,19 @@ inline void ChipRun::open_window(int index, Interval range) {
   if (!area.loaded && !area.stored) return;
   if (!ranged) range = {0, period};
   // An engine writes only to the areas that have stores.
-  std::byte* const data = area.stored ? local.edit(area.partition, range)
-                                      : const_cast<std::byte*>(local.view(area.partition, range));  // NOLINT(*-const-cast)
-  windows[index] = {data, static_cast<Word>(range.begin), static_cast<Word>(range.size()), period, ranged ? ~Word{0} : period - 1};
+  std::byte* const data = area.stored
+                              ? local.edit(area.partition, range)
+                              : const_cast<std::byte*>(local.view(area.partition, range));  // NOLINT(*-const-cast)
+  windows[index] = {data, static_cast<Word>(range.begin), static_cast<Word>(range.size()), period,
+                    ranged ? ~Word{0} : period - 1};
 }
 
 HazardKind ChipRun::why_wrong(int index, const Descriptor& descriptor) const {
   const Area& area = program_->areas[index];
   if (results_.overlaps(descriptor.range)) return HazardKind::kUnsavedInput;
   if (area.role != Area::Role::kStore) {
-    return program_->areas[area.leader].role == Area::Role::kStore ? HazardKind::kMergedRanges : HazardKind::kStaleInput;
+    return program_->areas[area.leader].role == Area::Role::kStore ? HazardKind::kMergedRanges
+                                                                   : HazardKind::kStaleInput;
   }
   const bool same_cell = std::ranges::any_of(program_->statements, [&](const Statement& statement) {
     const Mop* mop = std::get_if<Mop>(&statement.action);
@@ -47,7 +50,7 @@ void ChipRun::inspect_input(int index, const Descriptor& descriptor, bool fetche
   const Area& area = program_->areas[index];
   const Window& window = windows[index];
   const Interval range = descriptor.range;
-  
+
   if (!results_.overlaps(range)) {
     if (fetched || memory_.host().equals(range.begin, {window.data, window.size})) {
       verified_ = window;
@@ -79,8 +82,10 @@ void ChipRun::run(Engine& engine, Engine& spare, const Launch& launch, int chip,
   for (int area = 0; area < areas; ++area) {
     open_window(area, descriptors.at(area, chip).range);
     const Window& window = windows[area];
-    const bool verified = window.data == verified_.data && window.first == verified_.first && window.size == verified_.size;
-    if (!verified && tops_[area] != 0 && program_->areas[area].loaded) inspect_input(area, descriptors.at(area, chip), was_fetched(area));
+    const bool verified =
+        window.data == verified_.data && window.first == verified_.first && window.size == verified_.size;
+    if (!verified && tops_[area] != 0 && program_->areas[area].loaded)
+      inspect_input(area, descriptors.at(area, chip), was_fetched(area));
   }
 
   const Footprint& footprint = engine.bind(launch, chip, *this);
@@ -119,8 +124,13 @@ Word ChipRun::read_outside(int statement, Word address) {
   Word word = 0;
   memory_.under(chip_, area.site.cell.row).read(area.partition, address, bytes_of(word));
   const bool suspected = (seen_[statement] >> kStrayAccess & 1) != 0;
-  if (!judging_ && !suspected && word != read_host(near(tops_[index], address)) && first_time(statement, kStrayAccess)) {
-    suspects_.push_back({HazardKind::kStrayLoad, &program_->statements[statement].site, index, {}, statement,
+  if (!judging_ && !suspected && word != read_host(near(tops_[index], address)) &&
+      first_time(statement, kStrayAccess)) {
+    suspects_.push_back({HazardKind::kStrayLoad,
+                         &program_->statements[statement].site,
+                         index,
+                         {},
+                         statement,
                          static_cast<std::int32_t>(address - windows[index].first)});
   }
   return word;

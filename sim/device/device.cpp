@@ -13,7 +13,8 @@ Device::Device(Machine machine, HostMemory& host, DeviceOptions options)
 void Device::launch(const Launch& launch) {
   const Program& program = launch.program();
   if (program.units != machine_.units) {
-    fail("{}: the program is laid out for {} units, but {} has {}", program.name, program.units, machine_.name, machine_.units);
+    fail("{}: the program is laid out for {} units, but {} has {}", program.name, program.units, machine_.name,
+         machine_.units);
   }
   if (program.chips > machine_.chips) {
     fail("{}: the program runs on {} chips, but the machine has {}\n  use --set chips={}", program.name, program.chips,
@@ -30,7 +31,8 @@ void Device::launch(const Launch& launch) {
   if (array_) {
     const bool traced = options_.trace != nullptr && options_.trace->window().launches.contains(launches_);
     array_->launch(launch, driver_, schedule,
-                   traced ? Array::Tracing{options_.trace, launches_, options_.timing ? timeline_.last_start() : 0} : Array::Tracing{});
+                   traced ? Array::Tracing{options_.trace, launches_, options_.timing ? timeline_.last_start() : 0}
+                          : Array::Tracing{});
   }
   ++launches_;
 }

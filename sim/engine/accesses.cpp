@@ -51,11 +51,13 @@ void Accesses::add_access(NodeId first_live, const AffineValues& values) {
     if (uniform(address.in[0])) steps = address.in[1];
     if (uniform(address.in[1])) steps = address.in[0];
   }
-  const Family::Form form{steps, op.bytes, 4 * static_cast<Word>(node.lane), std::min<Word>(op.bytes, 4 * lanes), !op.store};
+  const Family::Form form{steps, op.bytes, 4 * static_cast<Word>(node.lane), std::min<Word>(op.bytes, 4 * lanes),
+                          !op.store};
   auto family = std::ranges::find(families_, form, &Family::form);
   if (family == families_.end()) family = families_.insert(family, {form});
   const bool paired = mop.upper >= 0 && graph_[node.in[1]].shape != Shape::kStream;
-  family->members.push_back({&values[node.in[0]], paired ? &values[node.in[1]] : nullptr, &streams_[first_live], mop.area});
+  family->members.push_back(
+      {&values[node.in[0]], paired ? &values[node.in[1]] : nullptr, &streams_[first_live], mop.area});
 }
 
 bool Accesses::resolve(const Family& family, const Window* windows, Word lines, Word count) {
@@ -68,7 +70,8 @@ bool Accesses::resolve(const Family& family, const Window* windows, Word lines, 
   const std::int64_t along = std::int64_t{inner} * (count - 1);
   const std::int64_t across = std::int64_t{outer} * (lines - 1);
   const std::int64_t before = -std::min<std::int64_t>(along, 0) - std::min<std::int64_t>(across, 0);
-  const std::int64_t after = std::max<std::int64_t>(along, 0) + std::max<std::int64_t>(across, 0) + (form.end - form.skipped);
+  const std::int64_t after =
+      std::max<std::int64_t>(along, 0) + std::max<std::int64_t>(across, 0) + (form.end - form.skipped);
   const Word lanes = (form.end - form.skipped + 3) / 4;
 
   bool in_range = true;
@@ -86,7 +89,8 @@ bool Accesses::resolve(const Family& family, const Window* windows, Word lines, 
     const std::int64_t offset = window.offset(first + form.skipped);
     if (regular && offset >= before && offset + after <= window.size) [[likely]] {
       access.streams[0] = {window.data + offset, inner, outer};
-      for (Word lane = 1; lane < lanes; ++lane) access.streams[lane] = {window.data + offset + std::size_t{4} * lane, inner, outer};
+      for (Word lane = 1; lane < lanes; ++lane)
+        access.streams[lane] = {window.data + offset + std::size_t{4} * lane, inner, outer};
     } else {
       std::fill_n(access.streams, lanes, Stream{});
       in_range = in_range && !(form.load && window.ranged());
@@ -97,7 +101,8 @@ bool Accesses::resolve(const Family& family, const Window* windows, Word lines, 
 
 const Footprint& Accesses::bind(const Launch& launch, const ChipMemory& memory) {
   bool in_range = std::ranges::none_of(gathered_areas_, [&](int area) { return memory.windows[area].ranged(); });
-  for (const Family& family : families_) in_range &= resolve(family, memory.windows.data(), launch.outer(), launch.inner());
+  for (const Family& family : families_)
+    in_range &= resolve(family, memory.windows.data(), launch.outer(), launch.inner());
   footprint_.loads_in_range = in_range;
   for (StoredArea& area : stored_) {
     area.independent = independent(area, launch);

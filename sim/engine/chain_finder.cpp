@@ -35,7 +35,8 @@ class Finder {
     return node.shape == Node::Shape::kUniform || (node.kind == Kind::kLoad && affine_access(node));
   }
   [[nodiscard]] bool applies(NodeId id, Primitive primitive) const {
-    return graph_[id].kind == Kind::kApply && graph_[id].shape == Node::Shape::kStream && graph_[id].primitive == primitive;
+    return graph_[id].kind == Kind::kApply && graph_[id].shape == Node::Shape::kStream &&
+           graph_[id].primitive == primitive;
   }
   [[nodiscard]] NodeId only_user(NodeId id) const { return graph_[id].uses == 1 ? user_[id] : kNoNode; }
 
@@ -68,7 +69,9 @@ class Finder {
       addend = graph_[sum].in[graph_[sum].in[0] == chain.result ? 1 : 0];
       next = operand(addend) ? only_user(sum) : kNoNode;
     }
-    if (next == kNoNode || graph_[next].kind != Kind::kStore || graph_[next].in.size() > 2 || !affine_access(graph_[next])) return;
+    if (next == kNoNode || graph_[next].kind != Kind::kStore || graph_[next].in.size() > 2 ||
+        !affine_access(graph_[next]))
+      return;
     chain.store = next;
     chain.sum = sum;
     chain.addend = addend;
@@ -83,6 +86,8 @@ class Finder {
 
 }  // namespace
 
-std::vector<Chain> find_chains(const Program& program, const LaneGraph& graph) { return Finder{program, graph}.finish(); }
+std::vector<Chain> find_chains(const Program& program, const LaneGraph& graph) {
+  return Finder{program, graph}.finish();
+}
 
 }  // namespace catena

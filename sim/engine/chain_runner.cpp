@@ -27,7 +27,9 @@ bool follows(const Stream& a, const Stream& b, int offset) {
   return a.data == b.data || (a.outer == 0 && std::memcmp(a.data, b.data, kWordBytes) == 0);
 }
 
-bool fits(const Stream& stream, int step) { return stream.data != nullptr && (stream.inner == 0 || stream.inner == step); }
+bool fits(const Stream& stream, int step) {
+  return stream.data != nullptr && (stream.inner == 0 || stream.inner == step);
+}
 
 }  // namespace
 
@@ -64,13 +66,15 @@ bool ChainRunner::orient(Bound& chain) const {
 }
 
 bool ChainRunner::same_sources(const Bound& a, const Bound& b, int offset) const {
-  return std::ranges::equal(a.terms, b.terms, [&](const Term& x, const Term& y) { return follows(*x.source, *y.source, offset); });
+  return std::ranges::equal(a.terms, b.terms,
+                            [&](const Term& x, const Term& y) { return follows(*x.source, *y.source, offset); });
 }
 
 bool ChainRunner::interleaves(const Bound& first, const Bound& other, int offset) const {
-  return first.terms[0].source->inner == other.terms[0].source->inner && follows(*first.seed, *other.seed, offset) && std::ranges::equal(first.terms, other.terms, [&](const Term& x, const Term& y) {
+  return first.terms[0].source->inner == other.terms[0].source->inner && follows(*first.seed, *other.seed, offset) &&
+         std::ranges::equal(first.terms, other.terms, [&](const Term& x, const Term& y) {
            return y.source->data - x.source->data == offset && x.source->outer == y.source->outer &&
- (x.coefficient == y.coefficient || follows(*x.coefficient, *y.coefficient, 0));
+                  (x.coefficient == y.coefficient || follows(*x.coefficient, *y.coefficient, 0));
          });
 }
 
@@ -113,7 +117,8 @@ void ChainRunner::add_group(int first, const ChipMemory& memory) {
     bound_[*member].group = index;
     bound_[*member].offset = offset;
   }
-  const auto sibling = std::ranges::find_if(groups_, [&](const Group& other) { return same_sources(bound_[other.first], leader, 0); });
+  const auto sibling =
+      std::ranges::find_if(groups_, [&](const Group& other) { return same_sources(bound_[other.first], leader, 0); });
   if (sibling != groups_.end()) group.panel = sibling->panel;
   groups_.push_back(group);
 }
@@ -126,7 +131,8 @@ bool ChainRunner::bind(const Launch& launch, const ChipMemory& memory) {
     if (bound_[chain].group < 0) add_group(chain, memory);
   }
   count_ = launch.inner();
-  lines_at_once_ = all_store() ? launch.outer() : std::min(launch.outer(), std::max<Word>(6, kScratchIterations / count_));
+  lines_at_once_ =
+      all_store() ? launch.outer() : std::min(launch.outer(), std::max<Word>(6, kScratchIterations / count_));
   std::size_t bytes = 0;
   for (Group& group : groups_) {
     group.scratch = bytes;
@@ -140,7 +146,8 @@ bool ChainRunner::all_store() const { return std::ranges::all_of(groups_, &Group
 
 Stream ChainRunner::result(int chain) {
   const Group& group = groups_[bound_[chain].group];
-  return {scratch_.data() + group.scratch + bound_[chain].offset, group.step, static_cast<std::int32_t>(count_ * group.step)};
+  return {scratch_.data() + group.scratch + bound_[chain].offset, group.step,
+          static_cast<std::int32_t>(count_ * group.step)};
 }
 
 void ChainRunner::pack(Word line, Word lines) {

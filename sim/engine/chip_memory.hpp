@@ -16,7 +16,7 @@ struct Window {
   std::byte* data = nullptr;
   Word first = 0;  ///< the address of `data`
   Word size = 0;
-  Word period = 0;  ///< the partition's size: addresses this far apart are the same byte
+  Word period = 0;               ///< the partition's size: addresses this far apart are the same byte
   Word mask = ~Word{0};          ///< where an area has no range, its window is the partition and addresses wrap
   std::byte* written = nullptr;  ///< if set, a store also sets the matching bytes here to 0xff
 

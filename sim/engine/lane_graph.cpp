@@ -98,7 +98,8 @@ class Lowering {
     if (!value) return {constant(0), constant(0)};
     if (lanes_[value.id].low != kNoNode) return lanes_[value.id];
     const auto lane = [&](int index) {
-      if (program_[value].kind == ValueInfo::Kind::kLiteral) return constant(static_cast<Word>(program_[value].literal >> 32 * index));
+      if (program_[value].kind == ValueInfo::Kind::kLiteral)
+        return constant(static_cast<Word>(program_[value].literal >> 32 * index));
       return add({.kind = Kind::kArgument, .shape = Shape::kUniform, .argument = value, .lane = index});
     };
     return lanes_[value.id] = {lane(0), lane(1)};
@@ -113,7 +114,11 @@ class Lowering {
     if ((primitive == Primitive::kAdd || primitive == Primitive::kSub) && graph_[step].shape == Shape::kUniform &&
         graph_[seed].shape != Shape::kStream) {
       const NodeId signed_step = (*this)(primitive, constant(0), step, constant(0));
-      return add({.kind = Kind::kCounter, .shape = Shape::kAffine, .in = {seed, signed_step}, .feedback = feedback, .per_line = per_line});
+      return add({.kind = Kind::kCounter,
+                  .shape = Shape::kAffine,
+                  .in = {seed, signed_step},
+                  .feedback = feedback,
+                  .per_line = per_line});
     }
     return add({.kind = Kind::kScan, .in = {seed, b, c}, .primitive = primitive, .feedback = feedback});
   }
@@ -123,7 +128,8 @@ class Lowering {
     if (!fed_back_[next]) return next;
     if (next == previous) return accumulate(feedback, Primitive::kAdd, seed, constant(0), constant(0));
     const Node node = graph_[next];
-    if (node.kind != Kind::kApply || node.in[0] != previous || fed_back_[node.in[1]] || fed_back_[node.in[2]]) return {};
+    if (node.kind != Kind::kApply || node.in[0] != previous || fed_back_[node.in[1]] || fed_back_[node.in[2]])
+      return {};
     return accumulate(feedback, node.primitive, seed, node.in[1], node.in[2]);
   }
 
@@ -151,8 +157,8 @@ class Lowering {
   }
 
   void lower(const Cex& cex) {
-    lanes_[cex.out.id] =
-        condition(*this, std::array{lanes(cex.in[0]), lanes(cex.in[1]), lanes(cex.in[2]), lanes(cex.in[3])}, cex.pattern);
+    lanes_[cex.out.id] = condition(
+        *this, std::array{lanes(cex.in[0]), lanes(cex.in[1]), lanes(cex.in[2]), lanes(cex.in[3])}, cex.pattern);
   }
 
   NodeId offset(const Mop& mop) { return masked(*this, mop.mask, lanes(mop.offset)).low; }
@@ -217,7 +223,9 @@ AffineValues::AffineValues(const LaneGraph& graph) : graph_{graph}, values_(grap
     } else if (node.kind == Kind::kArgument) {
       arguments_.push_back({id, node.argument.slot, node.argument.chips > 1 ? 1 : 0, 32 * node.lane});
     } else {
-      formulas_.push_back({id, {node.in[0], node.in[1], node.in.back()}, node.primitive,
+      formulas_.push_back({id,
+                           {node.in[0], node.in[1], node.in.back()},
+                           node.primitive,
                            node.kind == Kind::kApply && node.primitive == Primitive::kAdd});
     }
   }

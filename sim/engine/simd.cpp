@@ -36,7 +36,7 @@ void ramp(Word* out, Word first, Word step, std::size_t count) {
 
 template <class T>
 HWY_INLINE void load_each(Word* HWY_RESTRICT out, const std::byte* from, std::ptrdiff_t step, std::size_t count) {
-  #pragma GCC unroll 4
+#pragma GCC unroll 4
   for (std::size_t i = 0; i < count; ++i) {
     T value{};
     std::memcpy(&value, from + static_cast<std::ptrdiff_t>(i) * step, sizeof value);
@@ -45,7 +45,8 @@ HWY_INLINE void load_each(Word* HWY_RESTRICT out, const std::byte* from, std::pt
 }
 
 void load(Word* out, const std::byte* from, std::ptrdiff_t step, std::size_t count, bool byte) {
-  if (byte) return step == 1 ? load_each<std::uint8_t>(out, from, 1, count) : load_each<std::uint8_t>(out, from, step, count);
+  if (byte)
+    return step == 1 ? load_each<std::uint8_t>(out, from, 1, count) : load_each<std::uint8_t>(out, from, step, count);
   switch (step) {
     case 0: return load_each<Word>(out, from, 0, count);
     case 4: return load_each<Word>(out, from, 4, count);
@@ -118,7 +119,8 @@ HWY_NOINLINE void store_part(Vector sum, float* out, std::size_t count) {
 
 /// Only the last vector may reach past the end.
 template <std::size_t kVectors>
-HWY_INLINE void finish(ChainRow row, Vector (&sums)[kVectors], std::size_t position, std::size_t length) {  // NOLINT(*-avoid-c-arrays)
+HWY_INLINE void finish(ChainRow row, Vector (&sums)[kVectors], std::size_t position,
+                       std::size_t length) {  // NOLINT(*-avoid-c-arrays)
   if (row.addend.data != nullptr) {
 #pragma GCC unroll 8
     for (std::size_t i = 0; i < kVectors; ++i) sums[i] = hn::Add(sums[i], fetch(row.addend, position + i * kLanes));
@@ -127,7 +129,8 @@ HWY_INLINE void finish(ChainRow row, Vector (&sums)[kVectors], std::size_t posit
   constexpr std::size_t kLast = kVectors - 1;
 #pragma GCC unroll 8
   for (std::size_t i = 0; i < kLast; ++i) hn::StoreU(sums[i], Floats{}, out + i * kLanes);
-  if (HWY_LIKELY(position + kVectors * kLanes <= length)) return hn::StoreU(sums[kLast], Floats{}, out + kLast * kLanes);
+  if (HWY_LIKELY(position + kVectors * kLanes <= length))
+    return hn::StoreU(sums[kLast], Floats{}, out + kLast * kLanes);
   store_part(sums[kLast], out + kLast * kLanes, length - position - kLast * kLanes);
 }
 
@@ -142,18 +145,19 @@ void multiply_tile(const ChainPanel& panel, std::size_t first_row, std::size_t p
   }
   const Word* coefficients = panel.coefficients + first_row;
   const std::size_t pitch = panel.rows.size();
-  #pragma GCC unroll 2
+#pragma GCC unroll 2
   for (const std::byte* const source : panel.sources) {
     // The sources are too many for the processor to follow by itself.
     hwy::Prefetch(source + (position + kVectors * kLanes) * sizeof(float));
 #pragma GCC unroll 24
     for (std::size_t i = 0; i < kRows * kVectors; ++i) {
-      const Vector product = hn::Mul(hn::Set(Floats{}, lane::real(coefficients[i / kVectors])), fetch(source, position + i % kVectors * kLanes));
+      const Vector product = hn::Mul(hn::Set(Floats{}, lane::real(coefficients[i / kVectors])),
+                                     fetch(source, position + i % kVectors * kLanes));
       sums[i / kVectors][i % kVectors] = hn::Add(sums[i / kVectors][i % kVectors], product);
     }
     coefficients += pitch;
   }
-const std::size_t length = panel.length;
+  const std::size_t length = panel.length;
 #pragma GCC unroll 6
   for (std::size_t row = 0; row < kRows; ++row) finish(rows[row], sums[row], position, length);
 }
@@ -174,7 +178,8 @@ void multiply_from(const ChainPanel& panel, std::size_t position) {
   const std::size_t tiles = (rows + kRows - 1) / kRows;
   const std::size_t each = (rows + tiles - 1) / tiles;
   for (; position + (kVectors - 1) * kLanes < panel.length; position += kVectors * kLanes) {
-    for (std::size_t row = 0; row < rows; row += each) multiply_rows<kVectors>(panel, row, std::min(each, rows - row), position);
+    for (std::size_t row = 0; row < rows; row += each)
+      multiply_rows<kVectors>(panel, row, std::min(each, rows - row), position);
   }
   if constexpr (kVectors > 1) multiply_from<kVectors / 2>(panel, position);
 }
@@ -188,7 +193,12 @@ void multiply_add(const ChainPanel& panel) {
 
 template <std::size_t... kIndex>
 constexpr Simd make_loops(std::index_sequence<kIndex...> /*primitives*/) {
-  return {{apply<static_cast<Primitive>(kIndex)>...}, {scan<static_cast<Primitive>(kIndex)>...}, ramp, load, store, gather,
+  return {{apply<static_cast<Primitive>(kIndex)>...},
+          {scan<static_cast<Primitive>(kIndex)>...},
+          ramp,
+          load,
+          store,
+          gather,
           multiply_add};
 }
 

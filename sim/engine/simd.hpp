@@ -41,7 +41,8 @@ struct Simd {
   /// Words, or bytes, that lie `step` bytes apart.
   void (*load)(Word* out, const std::byte* from, std::ptrdiff_t step, std::size_t count, bool byte);
   /// `enabled` may be null.
-  void (*store)(std::byte* to, std::ptrdiff_t step, const Word* data, const Word* enabled, std::size_t count, bool byte);
+  void (*store)(std::byte* to, std::ptrdiff_t step, const Word* data, const Word* enabled, std::size_t count,
+                bool byte);
   /// Loads from (address & keep) + add. Returns false, having done nothing, if one of these lies outside the window
   /// or an address has a bit of `forbid`.
   bool (*gather)(Word* out, const Window& window, const Word* addresses, Word keep, Word add, Word forbid,

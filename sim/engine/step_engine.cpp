@@ -60,7 +60,8 @@ void StepEngine::step(int index, const Exe& exe) {
 void StepEngine::step(int index, const Cex& cex) {
   Evaluator alu;
   const std::array in{get(cex.in[0]), get(cex.in[1]), get(cex.in[2]), get(cex.in[3])};
-  (*this)[cex.out] = join(condition(alu, std::array{split(in[0]), split(in[1]), split(in[2]), split(in[3])}, cex.pattern));
+  (*this)[cex.out] =
+      join(condition(alu, std::array{split(in[0]), split(in[1]), split(in[2]), split(in[3])}, cex.pattern));
   report(index, in, {&(*this)[cex.out], 1});
 }
 
@@ -68,9 +69,9 @@ void StepEngine::step(int index, const Mex& mex) {
   const auto low = [&](Value value) { return split(get(value)).low; };
   const auto loaded = [&](int port) { return get(program_.mop(mex.load[port]).data[0]); };
   const std::array keys{loaded(0), loaded(1)};
-  const std::array<Word, 2> pointers =
-      line_start_ ? std::array{low(mex.start[0]), low(mex.start[1])}
-                  : mex.merge.next<Word>({low(mex.out[0]), low(mex.out[1])}, {split(keys[0]).high, split(keys[1]).high});
+  const std::array<Word, 2> pointers = line_start_ ? std::array{low(mex.start[0]), low(mex.start[1])}
+                                                   : mex.merge.next<Word>({low(mex.out[0]), low(mex.out[1])},
+                                                                          {split(keys[0]).high, split(keys[1]).high});
   for (const int port : {0, 1}) (*this)[mex.out[port]] = pointers[port];
   report(index, keys, std::array{get(mex.out[0]), get(mex.out[1])});
 }

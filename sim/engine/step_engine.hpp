@@ -42,7 +42,9 @@ class StepEngine final : public Engine {
   };
 
   std::uint64_t& operator[](Value value) { return values_[value.id]; }
-  std::uint64_t get(Value value) { return !value || program_[value].constant() ? launch_->get(value, chip_) : values_[value.id]; }
+  std::uint64_t get(Value value) {
+    return !value || program_[value].constant() ? launch_->get(value, chip_) : values_[value.id];
+  }
   void step(int index, const Exe& exe);
   void step(int index, const Cex& cex);
   void step(int index, const Mex& mex);

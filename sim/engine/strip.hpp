@@ -22,10 +22,7 @@ struct Strip {
 class StripValues {
  public:
   StripValues(const LaneGraph& graph, const AffineValues& affine, StripPlan plan)
-      : graph_{graph},
-        affine_{affine},
-        plan_{std::move(plan)},
-        words_{hwy::AllocateAligned<Word>(words())} {
+      : graph_{graph}, affine_{affine}, plan_{std::move(plan)}, words_{hwy::AllocateAligned<Word>(words())} {
     std::fill_n(words_.get(), words(), 0);
   }
 
@@ -36,7 +33,8 @@ class StripValues {
   void spell_out(NodeId node, const Strip& strip, Word* out) const {
     const Affine& value = affine_[node];
     for (Word line = 0; line < strip.lines; ++line, out += strip.count) {
-      simd_.ramp(out, value.base + value.outer * (strip.line + line) + value.inner * strip.first, value.inner, strip.count);
+      simd_.ramp(out, value.base + value.outer * (strip.line + line) + value.inner * strip.first, value.inner,
+                 strip.count);
     }
   }
 
@@ -60,8 +58,10 @@ class StripValues {
 /// Calls run(offset in the buffer, first byte, count) for as few runs as cover a strip of `stream`.
 template <class Run>
 void for_each_run(const Stream& stream, const Strip& strip, Run run) {
-  if (std::int64_t{stream.inner} * strip.count == stream.outer) return run(0, stream.at(strip.line, strip.first), strip.size());
-  for (Word line = 0; line < strip.lines; ++line) run(line * strip.count, stream.at(strip.line + line, strip.first), strip.count);
+  if (std::int64_t{stream.inner} * strip.count == stream.outer)
+    return run(0, stream.at(strip.line, strip.first), strip.size());
+  for (Word line = 0; line < strip.lines; ++line)
+    run(line * strip.count, stream.at(strip.line + line, strip.first), strip.count);
 }
 
 }  // namespace catena

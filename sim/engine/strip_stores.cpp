@@ -13,7 +13,11 @@ bool risky(const StoredArea& area) { return !area.independent && !area.loads.emp
 }  // namespace
 
 StripStores::StripStores(const Program& program, const LaneGraph& graph, const Accesses& accesses)
-    : program_{program}, graph_{graph}, accesses_{accesses}, seed_only_(graph.size()), in_flight_(accesses.stored_areas().size()) {
+    : program_{program},
+      graph_{graph},
+      accesses_{accesses},
+      seed_only_(graph.size()),
+      in_flight_(accesses.stored_areas().size()) {
   for (const Node& node : graph) {
     if (!node.live() || (node.kind != Kind::kScan && node.kind != Kind::kRecurrence)) continue;
     for (int lane = 0; lane < (node.kind == Kind::kScan ? 1 : 2); ++lane) {
@@ -21,7 +25,8 @@ StripStores::StripStores(const Program& program, const LaneGraph& graph, const A
     }
   }
   std::size_t most = 0;
-  for (const StoredArea& area : accesses.stored_areas()) most = std::max(most, area.stores.size() + 2 * area.loads.size());
+  for (const StoredArea& area : accesses.stored_areas())
+    most = std::max(most, area.stores.size() + 2 * area.loads.size());
   spare_.resize(most);
 }
 
@@ -59,7 +64,9 @@ bool StripStores::feeds_loads(int area, const std::vector<Write>& in_flight, con
   if (++stamp_ == 0) stamps_.clear();
   if (stamps_.size() < words) stamps_.resize(words, stamp_ - 1);
   const std::uint32_t now = stamp_;
-  const auto stamp = [words, stamps = stamps_.data()](Word address) -> std::uint32_t& { return stamps[address / 4 & (words - 1)]; };
+  const auto stamp = [words, stamps = stamps_.data()](Word address) -> std::uint32_t& {
+    return stamps[address / 4 & (words - 1)];
+  };
   for (const Write& write : in_flight) stamp(write.address) = now;
   for (Word i = 0, position = strip.first; i < strip.size(); ++i) {
     for (const Column& load : loads_) {
@@ -69,7 +76,8 @@ bool StripStores::feeds_loads(int area, const std::vector<Write>& in_flight, con
       }
     }
     for (const Column& store : stores_) {
-      if (store.enabled == nullptr || store.enabled[i] != 0) stamp(lane_address(*store.op, store.addresses[i], store.lane)) = now;
+      if (store.enabled == nullptr || store.enabled[i] != 0)
+        stamp(lane_address(*store.op, store.addresses[i], store.lane)) = now;
     }
     if (++position == strip.first + strip.count) position = 0;
   }
@@ -116,7 +124,8 @@ void StripStores::commit_in_order(int area, std::vector<Write>& in_flight, const
   for (Word i = 0; i < strip.size(); ++i) {
     for (const Column& store : stores_) {
       if (store.enabled != nullptr && store.enabled[i] == 0) continue;
-      const Write write{store.statement, lane_address(*store.op, store.addresses[i], store.lane), store.data[i], store.op->bytes == 1};
+      const Write write{store.statement, lane_address(*store.op, store.addresses[i], store.lane), store.data[i],
+                        store.op->bytes == 1};
       if (i < landed) {
         memory_->write(area, write.statement, write.address, write.data, write.byte);
       } else {
@@ -140,7 +149,8 @@ void StripStores::commit_stream(NodeId store, const StripValues& values, const S
   for_each_run(stream, strip, [&](Word offset, std::byte* target, Word count) {
     const Word* enabled = mop.condition ? values[node.in[2]] + offset : nullptr;
     simd_.store(target, stream.inner, values[node.in[1]] + offset, enabled, count, byte);
-    if (window.written != nullptr) simd_.store(window.written + (target - window.data), stream.inner, kOnes.data(), enabled, count, byte);
+    if (window.written != nullptr)
+      simd_.store(window.written + (target - window.data), stream.inner, kOnes.data(), enabled, count, byte);
   });
 }
 
@@ -161,7 +171,8 @@ void StripStores::commit(const StripValues& values, const Strip& strip, const st
 }
 
 void StripStores::end() {
-  for (std::size_t index = 0; index < in_flight_.size(); ++index) land(accesses_.stored_areas()[index].area, in_flight_[index]);
+  for (std::size_t index = 0; index < in_flight_.size(); ++index)
+    land(accesses_.stored_areas()[index].area, in_flight_[index]);
 }
 
 }  // namespace catena

@@ -62,11 +62,14 @@ class VectorEngine final : public Engine {
   bool choose_steps(bool fused) {
     std::optional<StripValues>& values = plans_[fused ? 1 : 0];
     if (!values) {
-      values.emplace(graph_, affine_, plan_strips(graph_, accesses_, fused ? std::span{chains_.chains()} : std::span<const Chain>{}));
+      values.emplace(graph_, affine_,
+                     plan_strips(graph_, accesses_, fused ? std::span{chains_.chains()} : std::span<const Chain>{}));
     }
     values_ = &*values;
     const StripPlan& plan = values->plan();
-    const auto skipped = [&](const StripPlan::Step& step) { return step.ends_chain >= 0 && chains_.stores(step.ends_chain); };
+    const auto skipped = [&](const StripPlan::Step& step) {
+      return step.ends_chain >= 0 && chains_.stores(step.ends_chain);
+    };
     if (std::ranges::all_of(plan.stores, skipped)) return false;
     for (const auto* steps : {&plan.steps, &plan.stores}) {
       for (const StripPlan::Step& step : *steps) skipped_[step.node] = skipped(step);
@@ -111,11 +114,13 @@ class VectorEngine final : public Engine {
     const Node& node = graph_[id];
     if (node.shape == Node::Shape::kAffine) return values_->spell_out(id, strip, buffer(id));
     if (step.reads_chain >= 0) {
-      return read(buffer(id), chains_.result(step.reads_chain), {strip.line - block_, strip.lines, strip.first, strip.count}, false);
+      return read(buffer(id), chains_.result(step.reads_chain),
+                  {strip.line - block_, strip.lines, strip.first, strip.count}, false);
     }
     switch (node.kind) {
       case Kind::kApply:
-        return simd_.apply[static_cast<int>(node.primitive)](buffer(id), buffer(node.in[0]), buffer(node.in[1]), buffer(node.in[2]), strip.size());
+        return simd_.apply[static_cast<int>(node.primitive)](buffer(id), buffer(node.in[0]), buffer(node.in[1]),
+                                                             buffer(node.in[2]), strip.size());
       case Kind::kLoad: return load(id, strip);
       case Kind::kFirstOnly: return first_only(id, strip);
       case Kind::kScan: return scan(id, strip);
@@ -130,7 +135,8 @@ class VectorEngine final : public Engine {
     });
   }
 
-  [[nodiscard]] Word load_one(const Mop& mop, const MemoryOpInfo& op, int statement, Word address, std::optional<Word> upper, int lane) const {
+  [[nodiscard]] Word load_one(const Mop& mop, const MemoryOpInfo& op, int statement, Word address,
+                              std::optional<Word> upper, int lane) const {
     return load_lane(op, address, upper, lane, [&](Word at) { return memory_->read(mop.area, statement, at); });
   }
 
@@ -155,7 +161,8 @@ class VectorEngine final : public Engine {
 
   void first_only(NodeId id, const Strip& strip) const {
     std::fill_n(buffer(id), strip.size(), 0);
-    for (Word i = 0; i < strip.size() && strip.first == 0; i += strip.count) buffer(id)[i] = buffer(graph_[id].in[0])[i];
+    for (Word i = 0; i < strip.size() && strip.first == 0; i += strip.count)
+      buffer(id)[i] = buffer(graph_[id].in[0])[i];
   }
 
   /// Calls line(offset in the buffer, whether the accumulator starts afresh there) for each line of a strip.
@@ -203,10 +210,12 @@ class VectorEngine final : public Engine {
     Carry state = carries_[carry_slot_[id]];
     for_each_line(Feedback::kLine, strip, [&](Word at, bool fresh) {
       for (Word i = at; i < at + strip.count; ++i) {
-        state.values = fresh && i == at ? std::array{buffer(node.in[0])[i], buffer(node.in[1])[i]} : rule.next(state.values, state.keys);
+        state.values = fresh && i == at ? std::array{buffer(node.in[0])[i], buffer(node.in[1])[i]}
+                                        : rule.next(state.values, state.keys);
         const std::array address{state.values[0] + offsets[0][i], state.values[1] + offsets[1][i]};
         const auto key = [&](int port, std::optional<Word> upper) {
-          return ops[port]->lanes() < 2 ? 0 : load_one(*loads[port], *ops[port], mex.load[port], address[port], upper, 1);
+          return ops[port]->lanes() < 2 ? 0
+                                        : load_one(*loads[port], *ops[port], mex.load[port], address[port], upper, 1);
         };
         state.keys = {key(0, loads[0]->upper < 0 ? std::nullopt : std::optional{address[1]}), key(1, {})};
         out[0][i] = state.values[0];

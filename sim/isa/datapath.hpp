@@ -39,7 +39,9 @@ using Inputs = std::array<T, 5>;
 
 template <class Alu, class P = Pair<typename Alu::Lane>>
 P expanded(Alu& alu, Expand expand, P x) {
-  const auto both = [&](Primitive widen) { return P{alu(widen, x.low, x.low, x.low), alu(widen, x.high, x.high, x.high)}; };
+  const auto both = [&](Primitive widen) {
+    return P{alu(widen, x.low, x.low, x.low), alu(widen, x.high, x.high, x.high)};
+  };
   switch (expand) {
     case Expand::kWhole: break;
     case Expand::kLowTwice: return {x.low, x.low};

@@ -94,7 +94,9 @@ CATENA_LANE Word choose(Word mask, Word x, Word y) { return (mask & x) | (~mask 
 CATENA_LANE Word widen(Word half) { return (half & 0xff00) << 8 | (half & 0xff); }
 CATENA_LANE Word rotate(Word x, Word n) { return x >> (n & 31) | x << (-n & 31); }
 CATENA_LANE Word shift_right(Word x, Word n) { return n < 32 ? x >> (n & 31) : 0; }
-CATENA_LANE Word shift_signed(Word x, Word n) { return static_cast<Word>(static_cast<std::int32_t>(x) >> least(n, 31)); }
+CATENA_LANE Word shift_signed(Word x, Word n) {
+  return static_cast<Word>(static_cast<std::int32_t>(x) >> least(n, 31));
+}
 CATENA_LANE float nibble(Word x, Word n) { return static_cast<float>(static_cast<int>(x >> (n & 7) * 4 & 15) - 8); }
 
 template <class F>

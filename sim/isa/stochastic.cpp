@@ -34,8 +34,8 @@ Pair<Word> Stochastic::execute(const Function& function, const Inputs<Pair<Word>
     const auto x = static_cast<Word>(b >> 8 * i);
     const auto y = static_cast<Word>(c >> 8 * i);
     for (int j = 0; j < kSamples; ++j) {
-      counts[lane::flag(((x ^ y) & kSign) != 0)] += lane::flag(
-          (random[i] >> 4 * j & 15) <= (x & kMagnitude) && (random[(i + 1) % 8] >> 4 * j & 15) <= (y & kMagnitude));
+      counts[lane::flag(((x ^ y) & kSign) != 0)] += lane::flag((random[i] >> 4 * j & 15) <= (x & kMagnitude) &&
+                                                               (random[(i + 1) % 8] >> 4 * j & 15) <= (y & kMagnitude));
     }
   }
   for (Word& count : counts) count = lane::shift_right(count, in[3].low);

@@ -37,7 +37,8 @@ std::string canonical(std::string_view name) {
 }
 
 const Preset* find_preset(std::string_view name) {
-  const auto* found = std::ranges::find(kPresets, canonical(name), [](const Preset& preset) { return canonical(preset.name); });
+  const auto* found =
+      std::ranges::find(kPresets, canonical(name), [](const Preset& preset) { return canonical(preset.name); });
   return found == kPresets.end() ? nullptr : found;
 }
 
@@ -54,9 +55,10 @@ MachineKey find_key(Machine& machine, std::string_view name, std::string_view pl
   const std::vector<MachineKey> keys = keys_of(machine);
   const auto found = std::ranges::find(keys, canonical(name), &MachineKey::name);
   if (found == keys.end()) {
-    fail("{}: a machine has no key '{}'\n  the usual keys are chips, lanes, units, lmm_kib, clock_mhz and driver; "
-         "`catena machines {}` shows them all",
-         place, name, kDefaultMachine);
+    fail(
+        "{}: a machine has no key '{}'\n  the usual keys are chips, lanes, units, lmm_kib, clock_mhz and driver; "
+        "`catena machines {}` shows them all",
+        place, name, kDefaultMachine);
   }
   return *found;
 }
@@ -69,7 +71,8 @@ void assign(const MachineKey& key, std::string_view text, std::string_view place
   text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
   double value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc{} || end != text.data() + text.size()) fail("{}: {} takes a number, not '{}'", place, key.name, text);
+  if (error != std::errc{} || end != text.data() + text.size())
+    fail("{}: {} takes a number, not '{}'", place, key.name, text);
   check_range(key, value, place);
   if (int* const* field = std::get_if<int*>(&key.field)) {
     **field = static_cast<int>(value);

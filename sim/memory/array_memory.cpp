@@ -17,34 +17,39 @@ const std::vector<Share>& ArrayMemory::snoop(const Program& program, const Descr
   const bool load = transfer.direction == Transfer::Direction::kLoad;
   const auto range_of = running ? &Descriptor::other : &Descriptor::range;
   const int begin = program.column_areas[transfer.column] * chips;
-  const std::span<const Descriptor> column{descriptors.all().subspan(begin, program.column_areas[transfer.column + 1] * chips - begin)};
+  const std::span<const Descriptor> column{
+      descriptors.all().subspan(begin, program.column_areas[transfer.column + 1] * chips - begin)};
   for (const Descriptor& descriptor : column) {
     const Interval& range = (descriptor.*range_of).end == 0 ? descriptor.range : descriptor.*range_of;
     if (range.begin >= addresses.end || range.end <= addresses.begin) continue;
     const int index = begin + static_cast<int>(&descriptor - column.data());
     const Share share{chips == 1 ? index : index / chips, chips == 1 ? 0 : index % chips, addresses & range};
     const Area& area = program.areas[share.area];
-    if (load ? area.takes_loads : area.role == Area::Role::kStore || area.role == Area::Role::kPostDrain) shares_.push_back(share);
+    if (load ? area.takes_loads : area.role == Area::Role::kStore || area.role == Area::Role::kPostDrain)
+      shares_.push_back(share);
   }
   return shares_;
 }
 
 void ArrayMemory::load(const Program& program, const std::vector<Share>& shares) {
-  
   Block block;
   Interval held;
   for (auto share = shares.begin(); share != shares.end(); ++share) {
     const Area& area = program.areas[share->area];
     LocalMemory& memory = under(share->chip, area.site.cell.row);
     if (share->addresses != held) {
-      const bool alone = share + 1 == shares.end() || share[1].addresses != share->addresses;
-      if (std::byte* const own = alone ? memory.find(area.partition, share->addresses, true) : nullptr) {
-        host_.read(share->addresses.begin, {own, share->addresses.size()});
+      const Interval wanted = share->addresses;
+      const bool alone = share + 1 == shares.end() || share[1].addresses != wanted;
+      if (const std::byte* const fixed = host_.constant({wanted.begin, wanted.end + Block::kSlack})) {
+        block = Block::borrowed(fixed, wanted.size());
+      } else if (std::byte* const own = alone ? memory.find(area.partition, wanted, true) : nullptr) {
+        host_.read(wanted.begin, {own, wanted.size()});
         continue;
+      } else {
+        block = Block{wanted.size()};
+        host_.read(wanted.begin, block.bytes());
       }
-      held = share->addresses;
-      block = Block{held.size()};
-      host_.read(held.begin, block.bytes());
+      held = wanted;
     }
     memory.receive(area.partition, held.begin, block);
   }

@@ -41,7 +41,8 @@ void Descriptors::describe(const Launch& launch, std::uint32_t most_words) {
   for (int index = static_cast<int>(program.areas.size()) - 1; index >= 0; --index) {
     const Area& area = program.areas[index];
     if (area.scratch || area.leader != index) {
-      for (int chip = 0; chip < chips_; ++chip) entries_[index * chips_ + chip] = area.scratch ? Descriptor{} : at(area.leader, chip);
+      for (int chip = 0; chip < chips_; ++chip)
+        entries_[index * chips_ + chip] = area.scratch ? Descriptor{} : at(area.leader, chip);
       continue;
     }
     const auto words = static_cast<std::uint32_t>(launch.get(area.range.length, 0));

@@ -49,7 +49,7 @@ class Descriptors {
 
   [[nodiscard]] const Descriptor& at(int area, int chip) const { return entries_[area * chips_ + chip]; }
 
- /// By area, then chip.
+  /// By area, then chip.
   [[nodiscard]] std::span<const Descriptor> all() const { return entries_; }
 
  private:

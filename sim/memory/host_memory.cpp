@@ -25,8 +25,8 @@ Address AddressSpace::map_output(Bytes buffer) {
 }
 
 std::span<const AddressSpace::Mapping> AddressSpace::touching(Interval wanted) const {
-  const auto first =
-      std::ranges::partition_point(mappings_, [&](const Mapping& mapping) { return mapping.addresses.end <= wanted.begin; });
+  const auto first = std::ranges::partition_point(
+      mappings_, [&](const Mapping& mapping) { return mapping.addresses.end <= wanted.begin; });
   return {first, std::find_if(first, mappings_.end(),
                               [&](const Mapping& mapping) { return mapping.addresses.begin >= wanted.end; })};
 }
@@ -56,11 +56,18 @@ bool AddressSpace::equals(Address address, ConstBytes bytes) const {
   const Interval wanted{address, address + bytes.size()};
   const auto found = touching(wanted);
   if (found.size() == 1 && (found[0].addresses & wanted) == wanted) {
-    return std::memcmp(found[0].readable + (address - found[0].addresses.begin), bytes.data(), bytes.size()) == 0;
+    const std::byte* const own = found[0].readable + (address - found[0].addresses.begin);
+    return own == bytes.data() || std::memcmp(own, bytes.data(), bytes.size()) == 0;
   }
   std::vector<std::byte> copy(bytes.size());
   read(address, copy);
   return std::ranges::equal(copy, bytes);
+}
+
+const std::byte* AddressSpace::constant(Interval addresses) const {
+  const auto found = touching(addresses);
+  if (found.empty() || found[0].writable != nullptr || (found[0].addresses & addresses) != addresses) return nullptr;
+  return found[0].readable + (addresses.begin - found[0].addresses.begin);
 }
 
 void AddressSpace::call(Address /*function*/, const std::array<std::uint64_t, 4>& /*arguments*/) {

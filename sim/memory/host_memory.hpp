@@ -37,16 +37,18 @@ class HostMemory {
   virtual void read(Address address, Bytes into) const = 0;
   virtual void write(Address address, ConstBytes from) = 0;
   [[nodiscard]] virtual bool equals(Address address, ConstBytes bytes) const = 0;
+  /// Where these bytes lie, if they never change, so that local memories need no copy of them; else null.
+  [[nodiscard]] virtual const std::byte* constant(Interval /*addresses*/) const { return nullptr; }
   /// OP_TR: calls the host function at `function`.
   virtual void call(Address function, const std::array<std::uint64_t, 4>& arguments) = 0;
 };
 
 /// Gives buffers addresses that depend only on the order and sizes of the calls: 32-byte aligned, never reused, and
 /// with gaps between them. So cycles do not depend on malloc, and a recycled buffer never looks already loaded.
-/// A buffer must outlive the launches and the drain that use it. Devices on several threads may share one space.
+/// A buffer must outlive the devices' work. Devices on several threads may share one space.
 class AddressSpace final : public HostMemory {
  public:
-  /// The array's writes to an input are ignored.
+  /// An input must not change while a device uses the space, and the array's writes to it are ignored.
   Address map_input(ConstBytes buffer);
   Address map_output(Bytes buffer);
   /// Addresses that read as zeros.
@@ -55,6 +57,7 @@ class AddressSpace final : public HostMemory {
   void read(Address address, Bytes into) const override;
   void write(Address address, ConstBytes from) override;
   [[nodiscard]] bool equals(Address address, ConstBytes bytes) const override;
+  [[nodiscard]] const std::byte* constant(Interval addresses) const override;
   void call(Address function, const std::array<std::uint64_t, 4>& arguments) override;
 
  private:

@@ -21,13 +21,21 @@ Block::Block(std::size_t bytes) : size{bytes} {
   data = {std::move(storage), start};
 }
 
+Block Block::borrowed(const std::byte* bytes, std::size_t size) {
+  Block block;
+  block.data = {std::shared_ptr<void>{}, const_cast<std::byte*>(bytes)};  // NOLINT(*-const-cast)
+  block.size = size;
+  return block;
+}
+
 /// The bytes from `address` to the point where the partition wraps.
 std::uint32_t LocalMemory::room(Partition partition, Address address) const {
   return capacity(partition) - (address & (capacity(partition) - 1));
 }
 
 LocalMemory::Extents::const_iterator LocalMemory::first_after(std::uint32_t index) const {
-  return std::partition_point(extents_.begin(), extents_.end(), [&](const Extent& extent) { return extent.end <= index; });
+  return std::partition_point(extents_.begin(), extents_.end(),
+                              [&](const Extent& extent) { return extent.end <= index; });
 }
 
 std::size_t LocalMemory::insert(Extent extent, bool compact) {
@@ -35,7 +43,7 @@ std::size_t LocalMemory::insert(Extent extent, bool compact) {
     old.data += begin - old.begin;
     old.begin = begin;
     old.end = end;
-    if (!compact || (end - begin) * kLargestWaste >= old.block.size) return;
+    if (!compact || (end - begin) * kLargestWaste >= old.block.size || old.block.data.use_count() == 0) return;
     Block scrap{end - begin};
     old.data = static_cast<std::byte*>(std::memcpy(scrap.data.get(), old.data, scrap.size));
     old.block = std::move(scrap);
@@ -60,7 +68,8 @@ std::size_t LocalMemory::insert(Extent extent, bool compact) {
 
 void LocalMemory::install(Partition partition, Address address, const Block& block, bool compact) {
   for (std::size_t done = block.size - std::min<std::size_t>(block.size, capacity(partition)); done < block.size;) {
-    const auto count = static_cast<std::uint32_t>(std::min<std::size_t>(block.size - done, room(partition, address + done)));
+    const auto count =
+        static_cast<std::uint32_t>(std::min<std::size_t>(block.size - done, room(partition, address + done)));
     const std::uint32_t begin = index(partition, address + done);
     recent_[partition.first_quarter] = insert({begin, begin + count, block.data.get() + done, block}, compact);
     done += count;
@@ -95,12 +104,15 @@ std::byte* LocalMemory::find(Partition partition, Interval addresses, bool exclu
     const std::uint32_t at = index(partition, address);
     const auto extent = first_after(at);
     place = extent - extents_.begin();
-    return extent != extents_.end() && extent->begin <= at && at + count <= extent->end ? extent->data + (at - extent->begin) : nullptr;
+    return extent != extents_.end() && extent->begin <= at && at + count <= extent->end
+               ? extent->data + (at - extent->begin)
+               : nullptr;
   };
   const std::size_t head = std::min<std::size_t>(addresses.size(), room(partition, addresses.begin));
   const bool wraps = head < addresses.size();
   std::byte* const data = covering(addresses.begin, head);
-  if (data == nullptr || (wraps && covering(addresses.begin + head, addresses.size() - head) != data + head)) return nullptr;
+  if (data == nullptr || (wraps && covering(addresses.begin + head, addresses.size() - head) != data + head))
+    return nullptr;
   return !exclusive || extents_[place].block.data.use_count() == (wraps ? 2 : 1) ? data : nullptr;
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-
 #include <memory>
 #include <vector>
 
@@ -16,10 +15,12 @@ struct Block {
   Block() = default;
   /// The contents are left unset.
   explicit Block(std::size_t bytes);
+  /// Stands for bytes that outlive it and never change. It has no owner, so it is never taken as one's own to edit.
+  static Block borrowed(const std::byte* bytes, std::size_t size);
 
   [[nodiscard]] Bytes bytes() const { return {data.get(), size}; }
 
-  std::shared_ptr<std::byte> data;  ///< starts on a cache line
+  std::shared_ptr<std::byte> data;
   std::size_t size = 0;
 };
 
@@ -41,7 +42,8 @@ class LocalMemory {
   /// The bytes at `addresses`, which fit the partition, side by side. Views of separate bytes may be held together.
   const std::byte* view(Partition partition, Interval addresses) {
     const Extent* const extent = recent(partition, addresses);
-    return extent == nullptr ? contiguous(partition, addresses, false) : extent->data + (index(partition, addresses.begin) - extent->begin);
+    return extent == nullptr ? contiguous(partition, addresses, false)
+                             : extent->data + (index(partition, addresses.begin) - extent->begin);
   }
   std::byte* edit(Partition partition, Interval addresses) { return contiguous(partition, addresses, true); }
 
@@ -80,7 +82,7 @@ class LocalMemory {
   std::size_t insert(Extent extent, bool compact);
 
   std::uint32_t size_;
-  Extents extents_;  ///< sorted and disjoint
+  Extents extents_;                             ///< sorted and disjoint
   std::array<std::size_t, kColumns> recent_{};  ///< by a partition's first quarter, the extent most likely wanted
 };
 

@@ -9,7 +9,9 @@ namespace {
 using Role = Area::Role;
 using Row = std::array<CellState, kColumns>;
 
-bool variable(const Program& program, Value value) { return value && program[value].kind == ValueInfo::Kind::kArgument; }
+bool variable(const Program& program, Value value) {
+  return value && program[value].kind == ValueInfo::Kind::kArgument;
+}
 std::uint64_t literal(const Program& program, Value value) { return value ? program[value].literal : 0; }
 bool may_force(const Program& program, const Range& range) {
   return variable(program, range.force) || literal(program, range.force) != 0;
@@ -70,7 +72,8 @@ void split_row(const Program& program, Row& row) {
   for (int column = 0; column < kColumns; ++column) {
     if (!row[column].area) continue;
     int quarters = kColumns;
-    while (only_range(program, std::span{row}.subspan(partition_of(column, quarters).first_quarter, quarters)) == nullptr) {
+    while (only_range(program, std::span{row}.subspan(partition_of(column, quarters).first_quarter, quarters)) ==
+           nullptr) {
       quarters /= 2;
     }
     row[column].area->partition = partition_of(column, quarters);

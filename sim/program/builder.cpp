@@ -68,7 +68,8 @@ Value ProgramBuilder::add_value(ValueInfo info) {
 Value ProgramBuilder::literal(std::uint64_t number) {
   Value& value = literals_[number];
   if (!value) {
-    value = add_value({.name = number < 65536 ? std::to_string(number) : fmt::format("{:#x}", number), .literal = number});
+    value =
+        add_value({.name = number < 65536 ? std::to_string(number) : fmt::format("{:#x}", number), .literal = number});
   }
   return value;
 }
@@ -106,7 +107,8 @@ Value ProgramBuilder::add_exe(const Site& site, Exe exe) {
   cell.has_exe = true;
   cell.alu_busy = function.op != Op::kNop || function.logic != Logic::kNop || function.shift != Shift::kNop;
   cell.folded = exe.folded;
-  exe.fed_back = exe.out = add_result(Kind::kExe, site.cell, 0, fmt::format("AR[{}][{}]", site.cell.row, site.cell.column));
+  exe.fed_back = exe.out =
+      add_result(Kind::kExe, site.cell, 0, fmt::format("AR[{}][{}]", site.cell.row, site.cell.column));
   add_statement(site, exe);
   return exe.out;
 }

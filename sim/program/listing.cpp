@@ -90,9 +90,9 @@ std::string mnemonic(const Statement& statement) {
 
 std::string listing(const Program& program) {
   const Describer describe{program};
-  std::string text = fmt::format("{}: {} of {} rows, {} chip{}, mapdist {}\nrow col  operation\n", program.name,
-                                 program.rows, program.units, program.chips, program.chips == 1 ? "" : "s",
-                                 program.mapdist);
+  std::string text =
+      fmt::format("{}: {} of {} rows, {} chip{}, mapdist {}\nrow col  operation\n", program.name, program.rows,
+                  program.units, program.chips, program.chips == 1 ? "" : "s", program.mapdist);
   for (const Statement& statement : program.statements) {
     text += fmt::format("{:3} {:3}  {:<9} {}\n", statement.site.cell.row, statement.site.cell.column,
                         mnemonic(statement), std::visit(describe, statement.action));

@@ -81,7 +81,8 @@ void Placer::place(Site& site, Exe& exe, std::optional<Cell> fixed) {
   }
   move_to(site, cell, exe.folded ? Earliest{} : first);
   if (grid_[cell].alu_busy) {
-    reject(site, "this cell's ALU is already in use{}", cell.row == 0 ? "; the loop counters take the first of row 0" : "");
+    reject(site, "this cell's ALU is already in use{}",
+           cell.row == 0 ? "; the loop counters take the first of row 0" : "");
   }
 }
 

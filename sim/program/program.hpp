@@ -106,7 +106,7 @@ struct Mop {
   Value condition;         ///< the cex of a store's cell
   Range range;
   int area = -1;
-  int upper = -1;  ///< for an OP_LDR on port 0, the statement of the OP_LDR on port 1
+  int upper = -1;          ///< for an OP_LDR on port 0, the statement of the OP_LDR on port 1
   bool has_lower = false;  ///< it is such an OP_LDR on port 1
 
   /// Whether it is an unaligned OP_LDR that is not half of a pair at `address` and `address` + 8.
@@ -138,7 +138,7 @@ struct Area {
   bool scratch = false;  ///< never transferred: no top, or a literal length of 0
   bool per_chip = false;
   bool takes_loads = false;  ///< it takes in any load that passes and covers its range
-  bool loaded = false;  ///< whether any statement loads from it
+  bool loaded = false;       ///< whether any statement loads from it
   bool stored = false;
   bool folded = false;  ///< its stores land after the next iteration's loads
 };
@@ -158,7 +158,7 @@ struct Frame {
   int units = 64;
   int chips = 1;
   bool outer_loop = true;
-  int mapdist = 0;  ///< how many rows the program moves along the ring when its input moves
+  int mapdist = 0;     ///< how many rows the program moves along the ring when its input moves
   std::string source;  ///< where it begins, for messages; by default its name
 };
 

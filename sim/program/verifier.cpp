@@ -17,7 +17,8 @@ bool is(const Program& program, Value value, Kind kind) { return value && progra
 
 /// Whether an address operand comes from the row above, and not from the host or the cell's own mex.
 bool from_register(const Program& program, const Site& site, Value value) {
-  return value && !program[value].constant() && !(program[value].kind == Kind::kMex && program[value].cell == site.cell);
+  return value && !program[value].constant() &&
+         !(program[value].kind == Kind::kMex && program[value].cell == site.cell);
 }
 
 void verify_range(const Program& program, const Site& site, const Range& range) {

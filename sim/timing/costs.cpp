@@ -14,7 +14,9 @@ constexpr double kRotationCycles = 2.5;
 constexpr double kShiftCycles = 4 + kRotationCycles;
 
 /// Array cycles for each cycle of the machine's host and link costs.
-double scale(const Machine& machine) { return machine.cost_clock_mhz > 0 ? machine.clock_mhz / machine.cost_clock_mhz : 1; }
+double scale(const Machine& machine) {
+  return machine.cost_clock_mhz > 0 ? machine.clock_mhz / machine.cost_clock_mhz : 1;
+}
 
 class ScriptWriter {
  public:
@@ -52,7 +54,8 @@ double transfer_cycles(const Machine& machine, int chips, const Transfer& transf
     return (beats * (link.load_beat + link.serial_load_beat / link.lanes) + link.load_latency) * scale(machine);
   }
   // An answer passes through every chip of the chain.
-  return (beats * (link.drain_beat + link.serial_drain_beat / link.lanes) + link.drain_latency) * scale(machine) + chips;
+  return (beats * (link.drain_beat + link.serial_drain_beat / link.lanes) + link.drain_latency) * scale(machine) +
+         chips;
 }
 
 double host_cycles(const Machine& machine, HostWork work) {
@@ -82,18 +85,21 @@ void add_launch(Script& script, const Machine& machine, const Launch& launch, co
   out.work(Phase::kRegv, (cost.register_word + word) * count.register_words);
   out.work(Phase::kRange,
            cost.range + (cost.range_word + word) * count.range_words + cost.range_descriptor * count.load_descriptors);
-  out.transfers(Phase::kLoad, cost.load + cost.load_descriptor * count.load_descriptors, cost.load_transfer, schedule.loads);
+  out.transfers(Phase::kLoad, cost.load + cost.load_descriptor * count.load_descriptors, cost.load_transfer,
+                schedule.loads);
 
   const bool overlaps = count.overlap_descriptors > 0;
   out.work(Phase::kExec, cost.exec + (overlaps ? (host.overlap_word + word) * count.range_words : 0));
   out.start(Phase::kExec, execution_cycles(program, launch.iterations()));
-  if (overlaps) out.transfers(Phase::kExec, host.overlap_descriptor * count.overlap_descriptors, 0, schedule.overlapped);
+  if (overlaps)
+    out.transfers(Phase::kExec, host.overlap_descriptor * count.overlap_descriptors, 0, schedule.overlapped);
   out.await(Phase::kExec);
 }
 
 void add_drain(Script& script, const Machine& machine, int chips, const Schedule& schedule) {
   const LaunchCosts& cost = schedule.age == 0 ? machine.host.cold : machine.host.warm;
-  ScriptWriter{script, machine, chips}.transfers(Phase::kDrain, cost.final_drain, cost.final_drain_transfer, schedule.drains);
+  ScriptWriter{script, machine, chips}.transfers(Phase::kDrain, cost.final_drain, cost.final_drain_transfer,
+                                                 schedule.drains);
 }
 
 }  // namespace catena

@@ -12,7 +12,9 @@ sc_time duration(const Step& step) { return sc_time::from_value(to_ticks(step.cy
 
 }  // namespace
 
-Unit::Unit(const sc_core::sc_module_name& name) : sc_module{name} { commands.register_b_transport(this, &Unit::transport); }
+Unit::Unit(const sc_core::sc_module_name& name) : sc_module{name} {
+  commands.register_b_transport(this, &Unit::transport);
+}
 
 void Unit::transport(tlm::tlm_generic_payload& payload, sc_time& delay) {
   Step step;

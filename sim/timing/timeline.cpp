@@ -45,7 +45,9 @@ void Timeline::drain(const Schedule& schedule) {
   added(first);
 }
 
-void Timeline::work(HostWork work) { script_.push_back({Step::Action::kWork, Phase::kHost, host_cycles(machine_, work)}); }
+void Timeline::work(HostWork work) {
+  script_.push_back({Step::Action::kWork, Phase::kHost, host_cycles(machine_, work)});
+}
 
 Counters Timeline::counters(const Account& account) {
   Counters result = account.counts;
@@ -70,7 +72,8 @@ std::vector<std::pair<ProgramPtr, Counters>> Timeline::by_program() {
 }
 
 std::uint64_t Timeline::last_start() {
-  const auto start = std::ranges::find(script_.rbegin(), script_.rend(), Step::Action::kStart, &Step::action).base() - 1;
+  const auto start =
+      std::ranges::find(script_.rbegin(), script_.rend(), Step::Action::kStart, &Step::action).base() - 1;
   const Script rest{start, script_.end()};
   script_.erase(start, script_.end());
   const std::uint64_t cycle = total().total();

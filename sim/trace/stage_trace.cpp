@@ -26,7 +26,8 @@ std::string joined(std::span<const std::uint64_t> values, std::string (*format)(
 
 std::string values_of(const StageEvent& event) {
   if (std::holds_alternative<Mop>(event.statement.action)) {
-    return fmt::format("@{:08x} -> {}", event.operands[0], event.results.empty() ? "skipped" : joined(event.results, hex));
+    return fmt::format("@{:08x} -> {}", event.operands[0],
+                       event.results.empty() ? "skipped" : joined(event.results, hex));
   }
   std::string text = fmt::format("{} -> {}", joined(event.operands, hex), joined(event.results, hex));
   const Exe* exe = std::get_if<Exe>(&event.statement.action);

@@ -25,7 +25,8 @@ class Buffer {
 
   [[nodiscard]] float* get() const { return static_cast<float*>(memory_.get()); }
   void upload(std::span<const float> from) const {
-    if (!from.empty()) check(cudaMemcpy(get(), from.data(), from.size_bytes(), cudaMemcpyHostToDevice), "copy to the GPU");
+    if (!from.empty())
+      check(cudaMemcpy(get(), from.data(), from.size_bytes(), cudaMemcpyHostToDevice), "copy to the GPU");
   }
   void download(std::span<float> to) const {
     check(cudaMemcpy(to.data(), get(), to.size_bytes(), cudaMemcpyDeviceToHost), "copy from the GPU");
@@ -37,7 +38,10 @@ class Buffer {
 
 struct Buffers {
   explicit Buffers(const Operands& host)
-      : first{host.first.size_bytes()}, second{host.second.size_bytes()}, bias{host.bias.size_bytes()}, output{host.output.size_bytes()} {}
+      : first{host.first.size_bytes()},
+        second{host.second.size_bytes()},
+        bias{host.bias.size_bytes()},
+        output{host.output.size_bytes()} {}
 
   Buffer first, second, bias, output;
 };
@@ -45,7 +49,11 @@ struct Buffers {
 class Convolution {
  public:
   Convolution(cudnnHandle_t cudnn, const ConvShape& shape, bool tf32)
-      : cudnn_{cudnn}, bias_{shape.bias}, described_{shape}, workspace_bytes_{choose_algorithm(tf32)}, workspace_{workspace_bytes_} {}
+      : cudnn_{cudnn},
+        bias_{shape.bias},
+        described_{shape},
+        workspace_bytes_{choose_algorithm(tf32)},
+        workspace_{workspace_bytes_} {}
 
   void operator()(const Buffers& on) const {
     check(cudnnConvolutionForward(cudnn_, &kOne, described_.input.get(), on.first.get(), described_.weights.get(),
@@ -53,7 +61,8 @@ class Convolution {
                                   workspace_bytes_, &kZero, described_.output.get(), on.output.get()),
           "run the convolution");
     if (!bias_) return;
-    check(cudnnAddTensor(cudnn_, &kOne, described_.bias.get(), on.bias.get(), &kOne, described_.output.get(), on.output.get()),
+    check(cudnnAddTensor(cudnn_, &kOne, described_.bias.get(), on.bias.get(), &kOne, described_.output.get(),
+                         on.output.get()),
           "add the bias");
   }
 
@@ -68,7 +77,8 @@ class Convolution {
     check(cudnnGetConvolutionForwardAlgorithmMaxCount(cudnn_, &count), "count the algorithms");
     std::vector<cudnnConvolutionFwdAlgoPerf_t> found(count);
     check(cudnnFindConvolutionForwardAlgorithm(cudnn_, described_.input.get(), described_.weights.get(),
-                                               described_.convolution.get(), described_.output.get(), count, &count, found.data()),
+                                               described_.convolution.get(), described_.output.get(), count, &count,
+                                               found.data()),
           "try the algorithms");
     found.resize(count);
     // The list may hold runs with the default arithmetic too. For plain float32, prefer those that were timed so.
@@ -77,8 +87,9 @@ class Convolution {
       if (entry.status != CUDNN_STATUS_SUCCESS) continue;
       if (tf32) set_math(entry.mathType);
       std::size_t bytes = 0;
-      if (cudnnGetConvolutionForwardWorkspaceSize(cudnn_, described_.input.get(), described_.weights.get(), described_.convolution.get(),
-                                                  described_.output.get(), entry.algo, &bytes) == CUDNN_STATUS_SUCCESS) {
+      if (cudnnGetConvolutionForwardWorkspaceSize(cudnn_, described_.input.get(), described_.weights.get(),
+                                                  described_.convolution.get(), described_.output.get(), entry.algo,
+                                                  &bytes) == CUDNN_STATUS_SUCCESS) {
         algorithm_ = entry.algo;
         return bytes;
       }
@@ -97,7 +108,8 @@ class Convolution {
 class Gpu final : public Backend {
  public:
   Measurement compute(const Workload& workload, const Operands& operands, int repeats) override {
-    return std::visit([&](const auto& shape) { return measure(shape, operands, std::max(repeats, kFewestRuns)); }, workload);
+    return std::visit([&](const auto& shape) { return measure(shape, operands, std::max(repeats, kFewestRuns)); },
+                      workload);
   }
 
  private:
@@ -105,7 +117,8 @@ class Gpu final : public Backend {
 
   /// cuBLAS is column-major, and sees each matrix transposed: it computes Cᵀ = Bᵀ × Aᵀ.
   [[nodiscard]] auto kernel(const MatmulShape& shape, bool tf32) const {
-    check(cublasSetMathMode(cublas_.get(), tf32 ? CUBLAS_TF32_TENSOR_OP_MATH : CUBLAS_DEFAULT_MATH), "set the arithmetic");
+    check(cublasSetMathMode(cublas_.get(), tf32 ? CUBLAS_TF32_TENSOR_OP_MATH : CUBLAS_DEFAULT_MATH),
+          "set the arithmetic");
     return [cublas = cublas_.get(), m = static_cast<int>(shape.rows), k = static_cast<int>(shape.depth),
             n = static_cast<int>(shape.columns)](const Buffers& on) {
       check(cublasSgemm(cublas, CUBLAS_OP_N, CUBLAS_OP_N, n, m, k, &kOne, on.second.get(), n, on.first.get(), k, &kZero,
