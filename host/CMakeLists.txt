@@ -30,6 +30,7 @@ target_compile_definitions(catena PRIVATE CATENA_VERSION="${PROJECT_VERSION}")
 # Parsing options is not worth the compiler's time.
 set_source_files_properties(cli/main.cpp options/simulation_options.cpp PROPERTIES COMPILE_OPTIONS -O1)
 
+add_subdirectory(cc)
 if(CATENA_CUDA)
   add_subdirectory(backends/cudnn)
 endif()

@@ -8,8 +8,9 @@ namespace catena {
 namespace {
 
 constexpr int kFirstRow = 2;
-/// Two rows make the offsets, one multiplies the last tap, and one adds to the output.
-constexpr int kOtherRows = 4;
+/// Two rows make the offsets, one multiplies the last tap, one adds to the output, and the ring's last holds row 0's
+/// constants.
+constexpr int kOtherRows = 5;
 constexpr Index kMostLines = 16;
 
 /// An output's sum is cut into *runs* of taps that share one range of input, which is normally a whole channel's

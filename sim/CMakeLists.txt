@@ -40,7 +40,10 @@ catena_layer(sim
   timing/timeline.cpp
   trace/stage_trace.cpp)
 catena_embed(catena_sim presets.inc
-  machine/presets/imax2.toml)
+  machine/presets/imax2.toml
+  machine/presets/imax2-vu440.toml
+  machine/presets/imax3.toml
+  machine/presets/imax-28nm.toml)
 
 target_link_libraries(catena_sim
   PUBLIC fmt::fmt PkgConfig::Highway

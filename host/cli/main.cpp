@@ -5,6 +5,8 @@
 #include <CLI/Formatter.hpp>
 #include <iostream>
 
+#include "host/cc/driver/compiler.hpp"
+#include "host/cc/driver/make.hpp"
 #include "host/cli/kernel_commands.hpp"
 #include "host/cli/machines_command.hpp"
 #include "sim/error.hpp"
@@ -72,6 +74,13 @@ CLI::App* add_matmul(CLI::App& app, KernelArguments& arguments) {
 }
 
 int run_command(int argc, char** argv) {
+  // These take another program's command line, which is not ours to parse.
+  const std::string_view first = argc > 1 ? argv[1] : "";
+  const std::vector<std::string> rest{argv + std::min(argc, 2), argv + argc};
+  if (first == "cc") return cc::compile(rest);
+  if (first == "make") return cc::make(rest);
+  if (first == cc::kRecipeWord) return cc::run_recipe(rest);
+
   CLI::App app{"Catena simulates a linear-array CGRA of the IMAX kind.", "catena"};
   app.set_version_flag("--version", "catena " CATENA_VERSION);
   app.option_defaults()->take_last();
@@ -80,6 +89,8 @@ int run_command(int argc, char** argv) {
   KernelArguments kernel;
   const CLI::App* conv = add_conv(app, kernel);
   const CLI::App* matmul = add_matmul(app, kernel);
+  app.add_subcommand("cc", "Stand in for cc, on C with //EMAX5A regions");
+  app.add_subcommand("make", "Stand in for make, on the IMAX authors' kind of Makefile");
   std::string machine;
   std::vector<std::string> settings;
   CLI::App* machines = app.add_subcommand("machines", "List the presets, or print a machine as TOML");

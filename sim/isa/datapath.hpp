@@ -31,6 +31,9 @@ struct Function {
   std::array<Expand, 3> expand{};
   Logic logic = Logic::kNop;
   Shift shift = Shift::kNop;
+
+  /// An exe of three OP_NOPs leaves its ALU free: programs use it to steer placement.
+  [[nodiscard]] bool does_something() const { return op != Op::kNop || logic != Logic::kNop || shift != Shift::kNop; }
 };
 
 /// The inputs a, b, c, d and e of a Function.

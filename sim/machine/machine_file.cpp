@@ -156,6 +156,12 @@ std::vector<std::string> preset_names() {
   return names;
 }
 
+bool is_preset(std::string_view name) { return find_preset(name) != nullptr; }
+
+bool sets_key(std::string_view setting, std::string_view key) {
+  return canonical(setting.substr(0, setting.find('='))) == key;
+}
+
 Machine load_machine(std::string_view name_or_path, std::span<const std::string> settings) {
   const Preset* preset = find_preset(name_or_path);
   Machine machine = preset == nullptr ? from_file(name_or_path)

@@ -16,6 +16,9 @@ inline constexpr std::string_view kDefaultMachine = "imax2";
 Machine load_machine(std::string_view name_or_path = kDefaultMachine, std::span<const std::string> settings = {});
 
 std::vector<std::string> preset_names();
+bool is_preset(std::string_view name);
+/// Whether a KEY=VALUE setting is one of `key`.
+bool sets_key(std::string_view setting, std::string_view key);
 
 /// Throws an Error that names the first key whose value is out of range.
 void validate(const Machine& machine);

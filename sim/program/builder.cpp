@@ -103,9 +103,9 @@ Exe ProgramBuilder::make_exe(const ExeCall& call) {
 
 Value ProgramBuilder::add_exe(const Site& site, Exe exe) {
   CellState& cell = grid_[site.cell];
-  const Function& function = exe.function;
+
   cell.has_exe = true;
-  cell.alu_busy = function.op != Op::kNop || function.logic != Logic::kNop || function.shift != Shift::kNop;
+  cell.alu_busy = exe.function.does_something();
   cell.folded = exe.folded;
   exe.fed_back = exe.out =
       add_result(Kind::kExe, site.cell, 0, fmt::format("AR[{}][{}]", site.cell.row, site.cell.column));

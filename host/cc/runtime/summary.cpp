@@ -1,0 +1,153 @@
+#include "host/cc/runtime/summary.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "host/report/counters_report.hpp"
+#include "host/report/table.hpp"
+#include "sim/engine/lane_graph.hpp"
+#include "sim/error.hpp"
+
+namespace catena::cc {
+namespace {
+
+struct Slots {
+  int alus = 0;
+  int ports = 0;
+};
+
+Slots slots_used(const Program& program) {
+  Slots slots{.alus = program.outer_loop ? 2 : 1};
+  for (const Statement& statement : program.statements) {
+    const Exe* exe = std::get_if<Exe>(&statement.action);
+    if (exe != nullptr && exe->function.does_something()) ++slots.alus;
+    if (std::holds_alternative<Mop>(statement.action)) ++slots.ports;
+  }
+  return slots;
+}
+
+/// The float products that reach a store.
+std::uint64_t macs(const RegionTotals& region) {
+  if (!has_lane_graph(*region.program)) return 0;
+  const auto products = std::ranges::count_if(lower(*region.program), [](const Node& node) {
+    return node.live() && node.primitive >= Primitive::kFma && node.primitive <= Primitive::kFml3 &&
+           node.primitive != Primitive::kFad;
+  });
+  return products * region.iterations * region.program->chips;
+}
+
+struct Bound {
+  std::string_view name;
+  std::string_view explanation;
+  std::uint64_t cycles;
+};
+
+Bound bound_of(const Counters& counters) {
+  const std::uint64_t others = counters.array_busy + counters.dma_busy + counters[Phase::kConf];
+  return std::ranges::max(std::initializer_list<Bound>{{"compute", "execution", counters.array_busy},
+                                                       {"transfer", "transfers", counters.dma_busy},
+                                                       {"configuration", "configuration", counters[Phase::kConf]},
+                                                       {"host", "the host's work for each launch",
+                                                        counters.total() - std::min(others, counters.total())}},
+                          {}, &Bound::cycles);
+}
+
+/// Lanes run side by side: the slowest gives the cycles, and all give the traffic.
+Counters overall(const Summary& summary) {
+  std::map<int, Counters> lanes;
+  Counters all;
+  for (const RegionTotals& region : summary.regions) {
+    lanes[region.lane] += region.counters;
+    all += region.counters;
+  }
+  Counters slowest;
+  for (const auto& [lane, counters] : lanes) slowest = counters.total() > slowest.total() ? counters : slowest;
+  all.cycles = slowest.cycles;
+  all.array_busy = slowest.array_busy;
+  all.dma_busy = slowest.dma_busy;
+  return all;
+}
+
+std::string label(const Summary& summary, const RegionTotals& region) {
+  return summary.machine.lanes > 1 ? fmt::format("{} (lane {})", region.program->name, region.lane)
+                                   : region.program->name;
+}
+
+std::string regions_text(const Summary& summary) {
+  const Counters total = overall(summary);
+  Table cycles{"lrrrrrrrr"};
+  Table shapes{"lrrrrl"};
+  cycles.add(phase_heading("cycles"));
+  shapes.add({"region", "launches", "rows", "ALUs", "ports", "bound by"});
+  for (const RegionTotals& region : summary.regions) {
+    const Program& program = *region.program;
+    const Slots slots = slots_used(program);
+    const Bound bound = bound_of(region.counters);
+    cycles.add(phase_cycles(label(summary, region), region.counters));
+    shapes.add(
+        {label(summary, region), grouped(region.counters.launches), fmt::format("{}/{}", program.rows, program.units),
+         fmt::format("{}/{}", slots.alus, program.units * kColumns),
+         fmt::format("{}/{}", slots.ports, 2 * program.units * kColumns),
+         fmt::format("{}, {} of its cycles", bound.explanation,
+                     format_share(static_cast<double>(bound.cycles), static_cast<double>(region.counters.total())))});
+  }
+  if (summary.regions.size() > 1) cycles.add(phase_cycles(summary.machine.lanes > 1 ? "slowest lane" : "all", total));
+  return fmt::format(
+      "catena: {}\n{}{}{}: {} modelled, simulated in {}.\nThe program's own C is not modelled; it took {} of "
+      "wall-clock time.\n",
+      describe(summary.machine), cycles.text(), shapes.text(), describe_traffic(total),
+      format_seconds(summary.machine.seconds(total.total())), format_seconds(summary.simulation_seconds),
+      format_seconds(summary.program_seconds));
+}
+
+}  // namespace
+
+std::string summary_text(const Summary& summary) {
+  std::string text;
+  if (!summary.regions.empty()) {
+    text = regions_text(summary);
+  } else if (summary.regions_compiled > 0) {
+    text = fmt::format("catena: no region ran, though the program has {}\n", summary.regions_compiled);
+  } else {
+    text =
+        "catena: no region ran: the program has none\n  most need -DEMAX6 or -DEMAX7, and //EMAX5A begin must start in "
+        "column 0\n";
+  }
+  for (const Hazard& hazard : summary.hazards.entries()) text += hazard.describe();
+  return text;
+}
+
+std::string summary_json(const Summary& summary) {
+  const Counters total = overall(summary);
+  Json regions = Json::array();
+  std::uint64_t all_macs = 0;
+  for (const RegionTotals& region : summary.regions) {
+    const Program& program = *region.program;
+    const Slots slots = slots_used(program);
+    Json entry{{"name", program.name}, {"source", program.source},
+               {"lane", region.lane},  {"chips", program.chips},
+               {"rows", program.rows}, {"alus", slots.alus},
+               {"ports", slots.ports}, {"iterations", region.iterations},
+               {"macs", macs(region)}, {"bound", bound_of(region.counters).name}};
+    entry["per_launch"] = {{"register_words", program.counts.register_words},
+                           {"range_words", program.counts.range_words},
+                           {"load_descriptors", program.counts.load_descriptors},
+                           {"drain_descriptors", program.counts.drain_descriptors}};
+    add_counters(entry, summary.machine, region.counters);
+    all_macs += entry["macs"].get<std::uint64_t>();
+    regions.push_back(std::move(entry));
+  }
+  Json json = start_json(summary.machine);
+  json["macs"] = all_macs;
+  json["utilization"] = all_macs == 0 ? 0
+                                      : static_cast<double>(all_macs) /
+                                            (summary.machine.peak_macs() * static_cast<double>(total.total()));
+  add_counters(json, summary.machine, total);
+  json["simulation_seconds"] = summary.simulation_seconds;
+  json["program_seconds"] = summary.program_seconds;
+  json["regions"] = std::move(regions);
+  add_hazards(json, summary.hazards);
+  return dump(json);
+}
+
+}  // namespace catena::cc
