@@ -14,6 +14,7 @@ catena_layer(sim
   engine/chain_finder.cpp
   engine/chain_runner.cpp
   engine/lane_graph.cpp
+  engine/merge_walk.cpp
   engine/simd.cpp
   engine/step_engine.cpp
   engine/strip_plan.cpp

@@ -33,6 +33,8 @@ enum class HazardKind : std::uint8_t {
   kOvertakenStore,
   kResultsRefreshed,
   kUnpairedLoad,
+  kIgnoredLoad,
+  kUnwrittenTail,
   kUnalignedRange,
   kSuppressedLoad,
 };

@@ -16,7 +16,7 @@ class RangeChecker {
   void check(int index, int chip) {
     const Area& area = program_.areas[index];
     const Descriptor& descriptor = descriptors_.at(index, chip);
-    if (area.stored) check_stores(area, descriptor.range, chip);
+    if (area.stored) check_stores(area, descriptor.range);
     if (chip > 0 && !area.per_chip) return;
     check_size(area, descriptor.range.size());
     if (!descriptor.other.empty()) check_collision(area, descriptor);
@@ -66,27 +66,14 @@ class RangeChecker {
     });
   }
 
-  void check_stores(const Area& area, Interval range, int chip) {
-    if (range.empty()) return;
-    if (store_is_merged_away(program_, area)) {
+  void check_stores(const Area& area, Interval range) {
+    if (!range.empty() && store_is_merged_away(program_, area)) {
       log_.report(HazardKind::kMergedRanges, area.site, [&] {
         return fmt::format(
             "a load and a store both name {}, and only the load keeps a descriptor, so the results are never "
             "written back\n  put the load first in the store's own cell with force 1, or give the store its own "
             "variable for top",
             program_[area.range.top].name);
-      });
-    }
-    for (int index = 0; index < std::ssize(program_.areas) && area.site.cell.row + 1 < program_.rows; ++index) {
-      const Area& reader = program_.areas[index];
-      if ((descriptors_.at(index, chip).range & range).empty() || !reader.loaded ||
-          reader.site.cell.row <= area.site.cell.row)
-        continue;
-      log_.report(HazardKind::kInvisibleStore, reader.site, [&] {
-        return fmt::format(
-            "this range overlaps one that row {} stores to, but a unit never sees another's stores\n  pass the "
-            "value down in a register, or drain and load it in a later launch",
-            area.site.cell.row);
       });
     }
   }

@@ -15,13 +15,13 @@ Block copy_of(const std::byte* data, std::size_t size) {
 
 bool same_line(const Suspect& a, const Suspect& b) { return a.kind == b.kind && a.site->source == b.site->source; }
 
-std::string explain(const Suspect& suspect, Word range_bytes) {
+std::string explain(const Suspect& suspect, Interval range) {
   switch (suspect.kind) {
     case HazardKind::kStrayLoad:
       return fmt::format(
-          "a load from byte {} of a {}-byte range reads a leftover, which changes the result\n  make top and len "
+          "a load outside its range, at byte {} of {}, reads a leftover that changes the result\n  make top and len "
           "cover every address whose value is used",
-          suspect.offset, grouped(range_bytes));
+          static_cast<std::int32_t>(suspect.address - static_cast<Word>(range.begin)), grouped(range.size()));
     case HazardKind::kNeverFetched:
       return "a store to this range with force 0 means that it is never fetched, so the load reads leftovers, which "
              "change the result\n  set force to 1, at least in the first launch on each range";
@@ -30,7 +30,8 @@ std::string explain(const Suspect& suspect, Word range_bytes) {
              "leftovers, which change the result\n  set force to 1 on both, or give the load its own variable for top";
     case HazardKind::kUnsavedInput:
       return "this range holds an earlier launch's results, but they are not written back yet, and the old values "
-             "change the result\n  put //EMAX5A drain_dirty_lmm between the launches";
+             "change the result\n  put //EMAX5A drain_dirty_lmm between the launches, or, if the program was written "
+             "for it, set driver=2023";
     default:
       return "host memory has changed since this range was loaded, and the stale copy changes the result\n  set "
              "force to 1 for the launch after the change; a drain does not reload it";
@@ -49,7 +50,7 @@ void SecondOpinion::remember(const Program& program, const ChipMemory& real) {
 
 Word SecondOpinion::read_outside(int statement, Word address) {
   if (!put_right_[statement]) return real_->read_outside(statement, address);
-  return real_->read_host(near(tops_[launch_->program().mop(statement).area], address));
+  return real_->read_host(near(ranges_[launch_->program().mop(statement).area].begin, address));
 }
 
 bool SecondOpinion::stores_differ(int area) const {
@@ -68,24 +69,24 @@ bool SecondOpinion::matter(const Suspect* line) {
   generator = generator_before_;
   copies_.clear();
   put_right_.assign(program.statements.size(), line == nullptr);
-  const auto own_copy = [&](const Block& block) {
-    return copies_.emplace_back(copy_of(block.data.get(), block.size)).data.get();
+  const auto own_copy = [&](const std::byte* data, Word size) {
+    return copies_.emplace_back(copy_of(data, size)).data.get();
   };
   for (std::size_t area = 0; area < windows.size(); ++area) {
     windows[area].written = nullptr;
-    if (program.areas[area].stored) windows[area].data = own_copy(before_[area]);
+    if (program.areas[area].stored) windows[area].data = own_copy(before_[area].data.get(), windows[area].size);
   }
   for (const Suspect& suspect : suspects_) {
     if (line != nullptr && !same_line(suspect, *line)) continue;
     Window& window = windows[suspect.area];
-    if (suspect.statement >= 0) {
+    if (!suspect.intended.data) {
       put_right_[suspect.statement] = true;
-    } else if (program.areas[suspect.area].stored) {
-      window.data = own_copy(suspect.intended);
-      window.written = static_cast<std::byte*>(std::memset(own_copy(suspect.intended), 0, window.size));
-    } else {
-      window.data = suspect.intended.data.get();
+      continue;
     }
+    if (window.data == real_->windows[suspect.area].data) window.data = own_copy(window.data, window.size);
+    std::memcpy(window.data + window.offset(suspect.address), suspect.intended.data.get(), suspect.intended.size);
+    if (program.areas[suspect.area].stored)
+      window.written = static_cast<std::byte*>(std::memset(own_copy(window.data, window.size), 0, window.size));
   }
   engine_->bind(*launch_, chip_, *this);
   engine_->run();
@@ -96,37 +97,35 @@ bool SecondOpinion::matter(const Suspect* line) {
 }
 
 void SecondOpinion::report(const Suspect& suspect) {
-  log_.report(suspect.kind, *suspect.site, [&] { return explain(suspect, real_->windows[suspect.area].size); });
+  log_.report(suspect.kind, *suspect.site, [&] { return explain(suspect, ranges_[suspect.area]); });
 }
 
 void SecondOpinion::judge(Engine& engine, const Launch& launch, int chip, ChipMemory& real,
-                          std::span<const Address> tops, std::span<const Suspect> suspects) {
+                          std::span<const Interval> ranges, std::span<const Suspect> suspects) {
   engine_ = &engine;
   launch_ = &launch;
   chip_ = chip;
   real_ = &real;
-  tops_ = tops;
+  ranges_ = ranges;
   suspects_ = suspects;
   if (!matter(nullptr)) return;
 
-  std::vector<const Suspect*> lines;
-  for (const Suspect& suspect : suspects) {
-    if (std::ranges::none_of(lines, [&](const Suspect* line) { return same_line(*line, suspect); }))
-      lines.push_back(&suspect);
-  }
-  // Telling the guilty lines from the harmless takes a run for each. Once some are known, that is done only so often.
-  const auto known = [&](const Suspect* line) { return log_.has(line->kind, *line->site); };
-  const bool any_known = std::ranges::any_of(lines, known);
-  const bool search = lines.size() > 1 && (!any_known || searches_left_ > 0);
-  if (search && any_known) --searches_left_;
+  std::map<std::pair<HazardKind, std::string_view>, const Suspect*> lines;
+  for (const Suspect& suspect : suspects) lines.try_emplace({suspect.kind, suspect.site->source}, &suspect);
+  const auto known = [&](const Suspect& line) { return log_.has(line.kind, *line.site); };
+  // Telling the guilty lines from the harmless takes a run for each. Once some are known, only so many more are tried.
+  const bool any_known = std::ranges::any_of(lines, [&](const auto& line) { return known(*line.second); });
   bool blamed = false;
-  for (const Suspect* line : lines) {
-    if (search ? matter(line) : known(line)) {
-      report(*line);
+  for (const Suspect& suspect : suspects) {
+    if (lines.erase({suspect.kind, suspect.site->source}) == 0) continue;
+    const bool search = !known(suspect) && (!any_known || searches_left_ > 0);
+    if (search && any_known) --searches_left_;
+    if (search ? matter(&suspect) : known(suspect)) {
+      report(suspect);
       blamed = true;
     }
   }
-  if (!blamed) report(*lines.front());
+  if (!blamed) report(suspects.front());
 }
 
 }  // namespace catena

@@ -11,9 +11,11 @@ struct Suspect {
   HazardKind kind;
   const Site* site;
   int area;
-  Block intended;           ///< the whole window as it should be; empty for a load outside its range
-  int statement = -1;       ///< of such a load
-  std::int32_t offset = 0;  ///< where it first read, from the range's top
+  /// What the window should hold from `address` on. Empty for a load outside the window, which is put right as it
+  /// comes.
+  Block intended;
+  Word address = 0;
+  int statement = -1;  ///< of a load outside its range
 };
 
 /// Correct programs load rubbish and discard it, so a suspect is a fault only if it changes a result. To find out,
@@ -24,8 +26,8 @@ class SecondOpinion final : public ChipMemory {
 
   /// Call before the real run.
   void remember(const Program& program, const ChipMemory& real);
-  /// Call after it. `tops` has each area's full host address.
-  void judge(Engine& engine, const Launch& launch, int chip, ChipMemory& real, std::span<const Address> tops,
+  /// Call after it. `ranges` has each area's, if it has one that fits.
+  void judge(Engine& engine, const Launch& launch, int chip, ChipMemory& real, std::span<const Interval> ranges,
              std::span<const Suspect> suspects);
 
   Word read_outside(int statement, Word address) override;
@@ -45,13 +47,13 @@ class SecondOpinion final : public ChipMemory {
   Stochastic generator_before_;
   std::vector<Block> copies_;
   std::vector<bool> put_right_;  ///< by statement
-  int searches_left_ = 32;
+  int searches_left_ = 256;      ///< runs
 
   Engine* engine_ = nullptr;
   const Launch* launch_ = nullptr;
   int chip_ = 0;
   ChipMemory* real_ = nullptr;
-  std::span<const Address> tops_;
+  std::span<const Interval> ranges_;
   std::span<const Suspect> suspects_;
 };
 

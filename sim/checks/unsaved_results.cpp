@@ -154,9 +154,15 @@ void UnsavedResults::check_saved(const Entry& entry, Interval part, ConstBytes l
   std::byte any{};
   for (std::size_t i = 0; i < local.size(); ++i) any |= (local[i] ^ before[i]) & ~written[i];
   if (any == std::byte{}) return;
+  const std::size_t at =
+      first_index(local.size(), [&](std::size_t i) { return written[i] == std::byte{} && local[i] != before[i]; });
+  if (entry.area->packed && std::memchr(&written[at], 0xff, written.size() - at) == nullptr) {
+    return log_.report(HazardKind::kUnwrittenTail, entry.area->site, [] {
+      return "the write-back fills the rest of the range, after the last word stored, with leftovers\n  that is "
+             "harmless if the host never reads past the data";
+    });
+  }
   log_.report(HazardKind::kUnwrittenOutput, entry.area->site, [&] {
-    const std::size_t at =
-        first_index(local.size(), [&](std::size_t i) { return written[i] == std::byte{} && local[i] != before[i]; });
     return fmt::format(
         "nothing is stored to byte {} of this {}-byte range, so the write-back replaces the host's value with a "
         "leftover\n  shorten the range to what is stored, or fetch it first with force 1",

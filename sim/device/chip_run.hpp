@@ -25,6 +25,8 @@ class ChipRun final : public ChipMemory {
   void open_window(int index, Interval range);
   void inspect_input(int index, const Descriptor& descriptor, bool fetched);
   [[nodiscard]] HazardKind why_wrong(int index, const Descriptor& descriptor) const;
+  bool widen_windows(const Footprint& footprint);
+  void check_invisible_stores(int index);
   bool first_time(int statement, int event);
 
   ArrayMemory& memory_;
@@ -35,7 +37,8 @@ class ChipRun final : public ChipMemory {
   const Program* program_ = nullptr;
   int chip_ = 0;
   bool judging_ = false;
-  std::vector<Address> tops_;  ///< by area; 0 where it has no range that fits
+  std::vector<Interval> ranges_;  ///< by area; empty where it has none that fits
+  std::vector<Block> wide_;       ///< copies of the windows that were widened
   std::vector<Suspect> suspects_;
   std::vector<std::uint8_t> seen_;  ///< by statement, a bit for each event that this run has already handled
   Window verified_;                 ///< the last window found equal to host memory

@@ -57,7 +57,7 @@ void Accesses::add_access(NodeId first_live, const AffineValues& values) {
   if (family == families_.end()) family = families_.insert(family, {form});
   const bool paired = mop.upper >= 0 && graph_[node.in[1]].shape != Shape::kStream;
   family->members.push_back(
-      {&values[node.in[0]], paired ? &values[node.in[1]] : nullptr, &streams_[first_live], mop.area});
+      {&values[node.in[0]], paired ? &values[node.in[1]] : nullptr, &streams_[first_live], mop.area, node.statement});
 }
 
 bool Accesses::resolve(const Family& family, const Window* windows, Word lines, Word count) {
@@ -93,21 +93,34 @@ bool Accesses::resolve(const Family& family, const Window* windows, Word lines, 
         access.streams[lane] = {window.data + offset + std::size_t{4} * lane, inner, outer};
     } else {
       std::fill_n(access.streams, lanes, Stream{});
-      in_range = in_range && !(form.load && window.ranged());
+      if (!form.load || !window.ranged()) continue;
+      in_range = false;
+      // An irregular load may read any part of the double words that it touches.
+      const std::int64_t start = static_cast<std::int32_t>(offset);
+      const std::int64_t margin = regular ? 0 : 16;
+      if (start < before || start + after > window.size) {
+        footprint_.overreaches.push_back(
+            {access.statement, access.area, start - before - margin, start + after + margin});
+      }
     }
   }
   return in_range;
 }
 
 const Footprint& Accesses::bind(const Launch& launch, const ChipMemory& memory) {
+  footprint_.overreaches.clear();
   bool in_range = std::ranges::none_of(gathered_areas_, [&](int area) { return memory.windows[area].ranged(); });
   for (const Family& family : families_)
     in_range &= resolve(family, memory.windows.data(), launch.outer(), launch.inner());
   footprint_.loads_in_range = in_range;
   for (StoredArea& area : stored_) {
-    area.independent = independent(area, launch);
+    // A running total that is stored in each iteration, and loaded only to start it, touches memory once a line.
+    const bool totals = streams_[area.stores.front()].inner == 0 &&
+                        std::ranges::all_of(area.loads, [&](NodeId load) { return graph_[load].seed_only; });
+    const Word count = totals ? 1 : launch.inner();
+    area.independent = independent(area, launch.outer(), count);
     footprint_.covered[area.area] =
-        area.independent && bytes_stored(area) * launch.iterations() == memory.windows[area.area].size;
+        area.independent && bytes_stored(area) * launch.outer() * count == memory.windows[area.area].size;
   }
   return footprint_;
 }
@@ -119,7 +132,7 @@ const Accesses::StoredArea* Accesses::stored_area(NodeId node) const {
 }
 
 /// True if all lanes move together, and one loop's step clears everything that the other loop touches.
-bool Accesses::independent(const StoredArea& area, const Launch& launch) const {
+bool Accesses::independent(const StoredArea& area, Word lines, Word count) const {
   const Stream& first = streams_[area.stores.front()];
   const std::byte* least = first.data;
   const std::byte* most = first.data;
@@ -135,8 +148,7 @@ bool Accesses::independent(const StoredArea& area, const Launch& launch) const {
     return (small_count == 1 || std::abs(small) >= most - least) &&
            (large_count == 1 || std::abs(large) >= std::abs(small) * (small_count - 1) + (most - least));
   };
-  return nests(first.inner, launch.inner(), first.outer, launch.outer()) ||
-         nests(first.outer, launch.outer(), first.inner, launch.inner());
+  return nests(first.inner, count, first.outer, lines) || nests(first.outer, lines, first.inner, count);
 }
 
 /// At least this many different bytes are written in every iteration.

@@ -26,7 +26,7 @@ class Accesses {
     int area = 0;
     std::vector<NodeId> loads;
     std::vector<NodeId> stores;
-    bool independent = false;  ///< in this launch, no two iterations touch the same byte
+    bool independent = false;  ///< in this launch, no iteration reads or overwrites what another one needs
   };
 
   Accesses(const Program& program, const LaneGraph& graph, const AffineValues& values);
@@ -50,6 +50,7 @@ class Accesses {
     const Affine* upper;  ///< of an OP_LDR's partner, if that is affine
     Stream* streams;      ///< of the first live lane
     int area;
+    int statement;
   };
 
   /// Accesses of one form whose addresses differ only by a uniform value. Most of the work is done once for all.
@@ -68,8 +69,8 @@ class Accesses {
 
   void add_access(NodeId first_live, const AffineValues& values);
   /// Returns false if a load may leave its range.
-  static bool resolve(const Family& family, const Window* windows, Word lines, Word count);
-  [[nodiscard]] bool independent(const StoredArea& area, const Launch& launch) const;
+  bool resolve(const Family& family, const Window* windows, Word lines, Word count);
+  [[nodiscard]] bool independent(const StoredArea& area, Word lines, Word count) const;
   [[nodiscard]] std::uint64_t bytes_stored(const StoredArea& area) const;
 
   const Program& program_;

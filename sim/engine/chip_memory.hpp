@@ -28,6 +28,7 @@ struct Window {
 enum class Oddity : std::uint8_t {
   kOvertakenStore,  ///< a load ran before the last iteration's store to its address had landed
   kUnpairedLoad,    ///< an unaligned OP_LDR that is not half of a proper pair
+  kIgnoredLoad,     ///< an accumulator starts from a load whose address moves
 };
 
 /// Engines use the windows directly, and call out only for what lies outside them.

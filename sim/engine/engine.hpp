@@ -7,6 +7,15 @@ namespace catena {
 
 /// What an engine can tell about a launch before it runs it.
 struct Footprint {
+  /// An affine load that leaves its window. Its bytes are counted from the window's first.
+  struct Overreach {
+    int statement;
+    int area;
+    std::int64_t begin;
+    std::int64_t end;
+  };
+
+  std::vector<Overreach> overreaches;
   bool loads_in_range = false;
   std::vector<bool> covered;  ///< by area: every byte of the window is stored to
 };
@@ -20,6 +29,7 @@ class Engine {
   virtual ~Engine() = default;
 
   /// `launch` and `memory` must live until `run` returns. Until then only the windows' `written` may change.
+  /// The result is always the same object.
   virtual const Footprint& bind(const Launch& launch, int chip, ChipMemory& memory) = 0;
   virtual void run() = 0;
 };

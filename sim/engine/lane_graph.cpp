@@ -47,6 +47,10 @@ class Lowering {
       }
     }
     count_uses();
+    for (const Node& node : graph_) {
+      const int seeds = !node.live() ? 0 : node.kind == Kind::kScan ? 1 : node.kind == Kind::kRecurrence ? 2 : 0;
+      for (int lane = 0; lane < seeds; ++lane) graph_[node.in[lane]].seed_only = graph_[node.in[lane]].uses == 1;
+    }
     return std::move(graph_);
   }
 

@@ -38,7 +38,8 @@ struct Node {
   std::vector<NodeId> in;
   Primitive primitive = Primitive::kCopy;
   Feedback feedback = Feedback::kNone;
-  bool per_line = false;  ///< a counter that steps once a line
+  bool per_line = false;   ///< a counter that steps once a line
+  bool seed_only = false;  ///< it only starts an accumulator, so it counts only at the start of a line
   Word literal = 0;
   Value argument;
   int lane = 0;

@@ -68,6 +68,7 @@ HWY_INLINE void store_each(std::byte* HWY_RESTRICT to, std::ptrdiff_t step, cons
 }
 
 void store(std::byte* to, std::ptrdiff_t step, const Word* data, const Word* enabled, std::size_t count, bool byte) {
+  if (step == 0 && enabled == nullptr) return ChipMemory::put(to, data[count - 1], byte);
   if (byte) return store_each<std::uint8_t>(to, step, data, enabled, count);
   if (step == 4) return store_each<Word>(to, 4, data, enabled, count);
   store_each<Word>(to, step, data, enabled, count);

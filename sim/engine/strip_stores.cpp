@@ -5,7 +5,6 @@
 namespace catena {
 namespace {
 
-using Kind = Node::Kind;
 using StoredArea = Accesses::StoredArea;
 
 bool risky(const StoredArea& area) { return !area.independent && !area.loads.empty(); }
@@ -16,14 +15,8 @@ StripStores::StripStores(const Program& program, const LaneGraph& graph, const A
     : program_{program},
       graph_{graph},
       accesses_{accesses},
-      seed_only_(graph.size()),
+
       in_flight_(accesses.stored_areas().size()) {
-  for (const Node& node : graph) {
-    if (!node.live() || (node.kind != Kind::kScan && node.kind != Kind::kRecurrence)) continue;
-    for (int lane = 0; lane < (node.kind == Kind::kScan ? 1 : 2); ++lane) {
-      seed_only_[node.in[lane]] = graph[node.in[lane]].uses == 1;
-    }
-  }
   std::size_t most = 0;
   for (const StoredArea& area : accesses.stored_areas())
     most = std::max(most, area.stores.size() + 2 * area.loads.size());
@@ -54,12 +47,12 @@ void StripStores::collect_loads(const StoredArea& area, const StripValues& value
       loads_.push_back({.op = &info(program_.mop(node.statement).op),
                         .statement = node.statement,
                         .addresses = values.addresses(address, strip, spare_[area.stores.size() + loads_.size()]),
-                        .line_starts_only = seed_only_[id]});
+                        .line_starts_only = node.seed_only});
     }
   }
 }
 
-bool StripStores::feeds_loads(int area, const std::vector<Write>& in_flight, const Strip& strip) {
+Word StripStores::first_fed_load(int area, const std::vector<Write>& in_flight, const Strip& strip) {
   const Word words = memory_->windows[area].period / 4;
   if (++stamp_ == 0) stamps_.clear();
   if (stamps_.size() < words) stamps_.resize(words, stamp_ - 1);
@@ -72,7 +65,7 @@ bool StripStores::feeds_loads(int area, const std::vector<Write>& in_flight, con
     for (const Column& load : loads_) {
       if (load.line_starts_only && position != 0) continue;
       for (int lane = 0; lane < load.op->lanes(); ++lane) {
-        if (stamp(lane_address(*load.op, load.addresses[i], lane)) == now) return true;
+        if (stamp(lane_address(*load.op, load.addresses[i], lane)) == now) return i;
       }
     }
     for (const Column& store : stores_) {
@@ -81,7 +74,7 @@ bool StripStores::feeds_loads(int area, const std::vector<Write>& in_flight, con
     }
     if (++position == strip.first + strip.count) position = 0;
   }
-  return false;
+  return strip.size();
 }
 
 void StripStores::note_overtaken(int area, const std::vector<Write>& in_flight, const Strip& strip) {
@@ -97,7 +90,8 @@ void StripStores::note_overtaken(int area, const std::vector<Write>& in_flight, 
   }
 }
 
-bool StripStores::feeds_loads(const StripValues& values, const Strip& strip) {
+Word StripStores::clean_iterations(const StripValues& values, const Strip& strip) {
+  Word clean = strip.size();
   const std::vector<StoredArea>& areas = accesses_.stored_areas();
   for (std::size_t index = 0; index < areas.size(); ++index) {
     const StoredArea& area = areas[index];
@@ -108,9 +102,9 @@ bool StripStores::feeds_loads(const StripValues& values, const Strip& strip) {
       continue;
     }
     collect_stores(area, values, strip);
-    if (feeds_loads(area.area, in_flight_[index], strip)) return true;
+    clean = std::min(clean, first_fed_load(area.area, in_flight_[index], strip));
   }
-  return false;
+  return std::max<Word>(clean, 1);
 }
 
 void StripStores::land(int area, std::vector<Write>& in_flight) {

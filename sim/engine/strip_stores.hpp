@@ -5,15 +5,16 @@
 namespace catena {
 
 /// Commits a strip's stores once all of it is computed. That is right only if no load of the strip should have seen
-/// one of them, which `feeds_loads` tells.
+/// one of them, which `clean_iterations` tells.
 class StripStores {
  public:
   StripStores(const Program& program, const LaneGraph& graph, const Accesses& accesses);
 
   void begin(ChipMemory& memory);
-  /// Whether any area of this launch needs `feeds_loads`.
+  /// Whether any area of this launch needs `clean_iterations`.
   [[nodiscard]] bool may_feed_loads() const;
-  bool feeds_loads(const StripValues& values, const Strip& strip);
+  /// How many of the strip's iterations come before the first load of something that it stores; at least one.
+  Word clean_iterations(const StripValues& values, const Strip& strip);
   /// `done` tells, by node, the stores that a chain has made.
   void commit(const StripValues& values, const Strip& strip, const std::vector<bool>& done);
   void end();
@@ -41,7 +42,7 @@ class StripStores {
 
   void collect_stores(const Accesses::StoredArea& area, const StripValues& values, const Strip& strip);
   void collect_loads(const Accesses::StoredArea& area, const StripValues& values, const Strip& strip);
-  bool feeds_loads(int area, const std::vector<Write>& in_flight, const Strip& strip);
+  Word first_fed_load(int area, const std::vector<Write>& in_flight, const Strip& strip);
   void note_overtaken(int area, const std::vector<Write>& in_flight, const Strip& strip);
   void commit_in_order(int area, std::vector<Write>& in_flight, const Strip& strip);
   void commit_stream(NodeId store, const StripValues& values, const Strip& strip);
@@ -52,7 +53,6 @@ class StripStores {
   const Accesses& accesses_;
   const Simd& simd_ = simd();
   ChipMemory* memory_ = nullptr;
-  std::vector<bool> seed_only_;                ///< by node: a load that only starts an accumulator
   std::vector<std::vector<Write>> in_flight_;  ///< by stored area: the folded stores of the last iteration
   std::vector<Column> stores_;
   std::vector<Column> loads_;

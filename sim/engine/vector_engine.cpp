@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/engine/merge_walk.hpp"
 #include "sim/engine/step_engine.hpp"
 #include "sim/engine/strip_stores.hpp"
 
@@ -52,11 +53,8 @@ class VectorEngine final : public Engine {
   }
 
  private:
-  /// What an accumulator or a mex hands to the next iteration.
-  struct Carry {
-    std::array<Word, 2> values{};
-    std::array<Word, 2> keys{};
-  };
+  /// What a mex hands to the next iteration. An accumulator keeps its last result in `pointers`.
+  using Carry = MergeState;
 
   /// Returns whether the chains leave anything to do.
   bool choose_steps(bool fused) {
@@ -84,22 +82,20 @@ class VectorEngine final : public Engine {
     for (Strip strip{.line = block_}; strip.line < end;) {
       strip.count = std::min(longest_, count - strip.first);
       strip.lines = strip.count == count ? std::min(longest_ / count, end - strip.line) : 1;
-      if (!run_strip(strip)) {
-        longest_ = 1;
-        continue;
-      }
+      if (!run_strip(strip)) continue;
       strip.first += strip.count;
       if (strip.first == count) strip = {.line = strip.line + strip.lines};
     }
   }
 
-  /// Returns false, having changed nothing, if the strip's stores feed its own loads.
+  /// If the strip's stores feed its own loads, this only shortens the strips from here on, and returns false.
   bool run_strip(const Strip& strip) {
     if (checked_) saved_carries_ = carries_;
     for (const StripPlan::Step& step : values_->plan().steps) {
       if (!skipped_[step.node]) compute(step, strip);
     }
-    if (checked_ && stores_.feeds_loads(*values_, strip)) {
+    if (const Word clean = checked_ ? stores_.clean_iterations(*values_, strip) : strip.size(); clean < strip.size()) {
+      longest_ = clean;
       carries_ = saved_carries_;
       return false;
     }
@@ -125,7 +121,7 @@ class VectorEngine final : public Engine {
       case Kind::kFirstOnly: return first_only(id, strip);
       case Kind::kScan: return scan(id, strip);
       case Kind::kRecurrence: return recur(id, strip);
-      default: return merge(id, strip);
+      default: return walk_merge(program_, node, id, *values_, strip, *memory_, carries_[carry_slot_[id]]);
     }
   }
 
@@ -133,11 +129,6 @@ class VectorEngine final : public Engine {
     for_each_run(stream, strip, [&](Word offset, const std::byte* from, Word count) {
       simd_.load(out + offset, from, stream.inner, count, byte);
     });
-  }
-
-  [[nodiscard]] Word load_one(const Mop& mop, const MemoryOpInfo& op, int statement, Word address,
-                              std::optional<Word> upper, int lane) const {
-    return load_lane(op, address, upper, lane, [&](Word at) { return memory_->read(mop.area, statement, at); });
   }
 
   void load(NodeId id, const Strip& strip) {
@@ -155,7 +146,8 @@ class VectorEngine final : public Engine {
     for (Word i = 0; i < strip.size(); ++i) {
       const auto upper = uppers == nullptr ? std::nullopt : std::optional{uppers[i]};
       if (mop.unpaired(addresses[i], upper)) memory_->note(Oddity::kUnpairedLoad, node.statement);
-      out[i] = load_one(mop, op, node.statement, addresses[i], upper, node.lane);
+      out[i] = load_lane(op, addresses[i], upper, node.lane,
+                         [&](Word at) { return memory_->read(mop.area, node.statement, at); });
     }
   }
 
@@ -175,7 +167,13 @@ class VectorEngine final : public Engine {
 
   void scan(NodeId id, const Strip& strip) {
     const Node& node = graph_[id];
-    Word& last = carries_[carry_slot_[id]].values[0];
+    Word& last = carries_[carry_slot_[id]].pointers[0];
+    if (const Node& seed = graph_[node.in[0]]; seed.kind == Kind::kLoad && node.feedback == Feedback::kLaunch) {
+      const Affine& address = affine_[seed.in[0]];
+      const bool moves = graph_[seed.in[0]].shape == Node::Shape::kStream ||
+                         (address.inner != 0 && launch_->inner() > 1) || (address.outer != 0 && launch_->outer() > 1);
+      if (moves) memory_->note(Oddity::kIgnoredLoad, node.statement);
+    }
     for_each_line(node.feedback, strip, [&](Word at, bool fresh) {
       simd_.scan[static_cast<int>(node.primitive)](buffer(id) + at, fresh ? buffer(node.in[0])[at] : last,
                                                    buffer(node.in[1]) + at, buffer(node.in[2]) + at, strip.count);
@@ -186,7 +184,7 @@ class VectorEngine final : public Engine {
   void recur(NodeId id, const Strip& strip) {
     const Node& node = graph_[id];
     const Function& function = std::get<Exe>(program_.statements[node.statement].action).function;
-    std::array<Word, 2>& last = carries_[carry_slot_[id]].values;
+    std::array<Word, 2>& last = carries_[carry_slot_[id]].pointers;
     Evaluator alu;
     for_each_line(node.feedback, strip, [&](Word at, bool fresh) {
       for (Word i = at; i < at + strip.count; ++i) {
@@ -197,32 +195,6 @@ class VectorEngine final : public Engine {
         last = {buffer(id)[i] = result.low, buffer(id + 1)[i] = result.high};
       }
     });
-  }
-
-  void merge(NodeId id, const Strip& strip) {
-    const Node& node = graph_[id];
-    const Mex& mex = std::get<Mex>(program_.statements[node.statement].action);
-    const Merge rule = mex.merge;
-    const std::array loads{&program_.mop(mex.load[0]), &program_.mop(mex.load[1])};
-    const std::array ops{&info(loads[0]->op), &info(loads[1]->op)};
-    const std::array offsets{buffer(node.in[2]), buffer(node.in[3])};
-    const std::array out{buffer(id), buffer(id + 1)};
-    Carry state = carries_[carry_slot_[id]];
-    for_each_line(Feedback::kLine, strip, [&](Word at, bool fresh) {
-      for (Word i = at; i < at + strip.count; ++i) {
-        state.values = fresh && i == at ? std::array{buffer(node.in[0])[i], buffer(node.in[1])[i]}
-                                        : rule.next(state.values, state.keys);
-        const std::array address{state.values[0] + offsets[0][i], state.values[1] + offsets[1][i]};
-        const auto key = [&](int port, std::optional<Word> upper) {
-          return ops[port]->lanes() < 2 ? 0
-                                        : load_one(*loads[port], *ops[port], mex.load[port], address[port], upper, 1);
-        };
-        state.keys = {key(0, loads[0]->upper < 0 ? std::nullopt : std::optional{address[1]}), key(1, {})};
-        out[0][i] = state.values[0];
-        out[1][i] = state.values[1];
-      }
-    });
-    carries_[carry_slot_[id]] = state;
   }
 
   const Program& program_;

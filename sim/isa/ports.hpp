@@ -38,17 +38,18 @@ struct Merge {
 
   /// The pointers after an iteration whose loads returned `key` in their high lanes.
   template <class Address>
-  [[nodiscard]] constexpr std::array<Address, 2> next(std::array<Address, 2> at, std::array<Word, 2> key) const {
-    const std::array<Address, 2> end{Address{limit} * 2, limit};
+  [[nodiscard, gnu::always_inline]] constexpr std::array<Address, 2> next(std::array<Address, 2> at,
+                                                                          std::array<Word, 2> key) const {
     const std::array<bool, 2> behind{key[0] <= key[1], key[1] <= key[0]};
-    const std::array<bool, 2> done{at[0] == end[0], at[1] == end[1]};
-    const bool restart = (done[1] && at[0] + step[0] == end[0]) || (done[0] && at[1] + step[1] == end[1]);
+    const auto stepped = [&](int port, bool go) -> Address { return at[port] + (step[port] & -lane::flag(go)); };
     const auto move = [&](int port) -> Address {
-      if (advance[port] == Advance::kNever) return at[port];
-      if (advance[port] == Advance::kAlways) return at[port] + step[port];
-      if (limit == 0) return at[port] + step[port] * lane::flag(behind[port]) * lane::flag(key[port] != kEndKey);
-      if (restart) return end[port] - limit;
-      return at[port] + step[port] * lane::flag(!done[port]) * (lane::flag(done[1 - port]) | lane::flag(behind[port]));
+      if (advance[port] <= Advance::kAlways) return stepped(port, advance[port] == Advance::kAlways);
+      if (limit == 0) return stepped(port, (lane::flag(behind[port]) & lane::flag(key[port] != kEndKey)) != 0);
+      const std::array<Address, 2> end{Address{limit} * 2, limit};
+      const std::array<Word, 2> done{lane::flag(at[0] == end[0]), lane::flag(at[1] == end[1])};
+      if (((done[1] & lane::flag(at[0] + step[0] == end[0])) | (done[0] & lane::flag(at[1] + step[1] == end[1]))) != 0)
+        return end[port] - limit;
+      return stepped(port, (~done[port] & (done[1 - port] | lane::flag(behind[port]))) != 0);
     };
     return {move(0), move(1)};
   }

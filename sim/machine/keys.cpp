@@ -16,11 +16,13 @@ void add_costs(std::vector<MachineKey>& keys, const std::string& table, LaunchCo
                               {table + "conf_descriptor", &costs.conf_descriptor, -1e9},
                               {table + "conf_least", &costs.conf_least},
                               {table + "register_word", &costs.register_word},
+                              {table + "register_chip_word", &costs.register_chip_word},
                               {table + "range", &costs.range},
                               {table + "range_word", &costs.range_word},
                               {table + "range_descriptor", &costs.range_descriptor},
                               {table + "load", &costs.load},
                               {table + "load_descriptor", &costs.load_descriptor},
+                              {table + "chip_descriptor", &costs.chip_descriptor},
                               {table + "load_transfer", &costs.load_transfer},
                               {table + "exec", &costs.exec},
                           });

@@ -16,11 +16,13 @@ struct LaunchCosts {
   double conf_descriptor = 0;
   double conf_least = 0;
   double register_word = 0;
+  double register_chip_word = 0;  ///< on top, for a word that differs by chip
   double range = 0;
   double range_word = 0;
   double range_descriptor = 0;
   double load = 0;
   double load_descriptor = 0;
+  double chip_descriptor = 0;  ///< on top, for a loaded range that differs by chip
   double load_transfer = 0;
   double exec = 0;
 };

@@ -162,7 +162,10 @@ void count_descriptors(Program& program, Grid& grid) {
     counts.range_words += chips;
     if (&program.areas[area.leader] != &area) continue;
     const bool store = area.role == Role::kStore;
-    if (area.role == Role::kLoad || (store && may_force(program, area.range))) counts.load_descriptors += chips;
+    if (area.role == Role::kLoad || (store && may_force(program, area.range))) {
+      counts.load_descriptors += chips;
+      counts.chip_descriptors += chips - 1;
+    }
     if (store && !overlapped(area)) counts.drain_descriptors += chips;
     if (overlapped(area)) counts.overlap_descriptors += chips;
     // The host also visits the row that a stored range moves to in a shift.

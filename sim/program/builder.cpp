@@ -44,6 +44,19 @@ void sort_statements(Program& program) {
   program.statements = std::move(sorted);
 }
 
+void mark_packed_areas(Program& program) {
+  std::vector<bool> from_data(program.values.size());
+  const auto loaded = [&](Value value) { return value && (from_data[value.id] || program[value].kind == Kind::kLoad); };
+  for (const Statement& statement : program.statements) {
+    if (const Exe* exe = std::get_if<Exe>(&statement.action))
+      from_data[exe->out.id] = std::ranges::any_of(exe->in, loaded);
+    const Mop* mop = std::get_if<Mop>(&statement.action);
+    if (mop != nullptr && mop->area >= 0 && info(mop->op).store && (loaded(mop->base) || loaded(mop->offset))) {
+      program.areas[mop->area].packed = true;
+    }
+  }
+}
+
 }  // namespace
 
 ProgramBuilder::ProgramBuilder(Frame frame)
@@ -213,6 +226,7 @@ std::array<Value, 4> ProgramBuilder::mo4(const MopCall& call) {
     router_.claim(site, mop.data[i], slot);
   }
   deliver_operands(site, mop);
+  if (mop.op == MemoryOp::kLddmq) grid_[site.cell].has_exe = grid_[site.cell].alu_busy = true;
   grid_[site.cell].port[mop.port] = add_statement(site, mop);
   book_range(program_, grid_, site, mop);
   return mop.data;
@@ -239,29 +253,33 @@ void ProgramBuilder::link_cells() {
 }
 
 /// One write fills a cell's four address registers on all chips; each that differs by chip then needs more.
-int ProgramBuilder::address_words() const {
+void ProgramBuilder::count_register_words() {
   std::vector<bool> written(static_cast<std::size_t>(program_.units) * kColumns);
-  int words = 0;
+  int by_chip = router_.chip_constants();
   const auto count = [&](Cell cell, std::initializer_list<Value> addresses) {
     for (const Value address : addresses) {
       if (!program_[address].constant()) continue;
       written[cell.row * kColumns + cell.column] = true;
-      if (program_[address].per_chip) words += program_.chips - 1;
+      if (program_[address].per_chip) ++by_chip;
     }
   };
   for (const auto& [site, action] : program_.statements) {
     if (const Mop* mop = std::get_if<Mop>(&action)) count(site.cell, {mop->base, mop->offset});
     if (const Mex* mex = std::get_if<Mex>(&action)) count(site.cell, {mex->start[0], mex->start[1]});
   }
-  return words + static_cast<int>(std::count(written.begin(), written.end(), true));
+  HostCounts& counts = program_.counts;
+  counts.register_chip_words = by_chip * (program_.chips - 1);
+  counts.register_words = router_.constants() + static_cast<int>(std::count(written.begin(), written.end(), true)) +
+                          counts.register_chip_words;
 }
 
 ProgramPtr ProgramBuilder::build() {
   link_cells();
   divide_memory(program_, grid_);
   sort_statements(program_);
+  mark_packed_areas(program_);
   program_.last_row_folded = std::ranges::any_of(grid_.row(program_.rows - 1), &CellState::folded);
-  program_.counts.register_words = router_.constant_words() + address_words();
+  count_register_words();
   return std::make_shared<const Program>(std::move(program_));
 }
 

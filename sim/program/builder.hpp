@@ -88,7 +88,7 @@ class ProgramBuilder {
   Value add_exe(const Site& site, Exe exe);
   void deliver_operands(const Site& site, const Mop& mop);
   void link_cells();
-  [[nodiscard]] int address_words() const;
+  void count_register_words();
 
   Program program_;
   Grid grid_;

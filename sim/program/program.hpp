@@ -140,14 +140,17 @@ struct Area {
   bool takes_loads = false;  ///< it takes in any load that passes and covers its range
   bool loaded = false;       ///< whether any statement loads from it
   bool stored = false;
+  bool packed = false;  ///< a store's address depends on loaded data, so the range can only be an upper bound
   bool folded = false;  ///< its stores land after the next iteration's loads
 };
 
 /// The sizes that the host's work for one launch depends on.
 struct HostCounts {
   int register_words = 0;
+  int register_chip_words = 0;  ///< those of them that are for chips after the first
   int range_words = 0;
   int load_descriptors = 0;
+  int chip_descriptors = 0;  ///< likewise
   int drain_descriptors = 0;
   int overlap_descriptors = 0;
 };

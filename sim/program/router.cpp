@@ -45,7 +45,8 @@ void Router::hold_constant(const Site& site, Value value, int row) {
   Value* slot = free_register(row, false, false);
   if (slot == nullptr) overflow(site, value, row);
   *slot = value;
-  constant_words_ += program_[value].per_chip ? program_.chips : 1;
+  ++constants_;
+  if (program_[value].per_chip) ++chip_constants_;
 }
 
 void Router::pass(const Site& site, Value value, int row) {

@@ -17,8 +17,9 @@ class Router {
   /// Gives a result its register in the cell that makes it.
   void claim(const Site& site, Value value, int index);
 
-  /// Host writes that the constants delivered so far need, per launch.
-  [[nodiscard]] int constant_words() const { return constant_words_; }
+  /// The registers that hold a constant, and those of them whose constant differs by chip.
+  [[nodiscard]] int constants() const { return constants_; }
+  [[nodiscard]] int chip_constants() const { return chip_constants_; }
 
  private:
   bool holds(int row, Value value);
@@ -29,7 +30,8 @@ class Router {
 
   const Program& program_;
   Grid& grid_;
-  int constant_words_ = 0;
+  int constants_ = 0;
+  int chip_constants_ = 0;
 };
 
 }  // namespace catena

@@ -117,7 +117,7 @@ void verify(const Program& program, const Site& site, const Mop& mop, const Cell
   const MemoryOpInfo& op = info(mop.op);
   verify_range(program, site, mop.range);
   if (op.store) {
-    for (int i = 0; i < op.registers(); ++i) {
+    for (int i = 0; i < op.registers() && op.local; ++i) {
       if (!mop.data[i] || program[mop.data[i]].constant()) {
         reject(site, "a store's data must be computed or loaded in the region\n  pass the constant through an exe");
       }

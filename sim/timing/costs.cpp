@@ -8,6 +8,8 @@ namespace {
 using Action = Step::Action;
 
 constexpr Address kBeat = 32;
+/// The writes that configure a cell.
+constexpr int kConfigurationWords = 2;
 constexpr double kFoldCycles = 4;
 /// A command waits 1 to 4 cycles for the rotation of the columns; this is the mean.
 constexpr double kRotationCycles = 2.5;
@@ -76,17 +78,21 @@ void add_launch(Script& script, const Machine& machine, const Launch& launch, co
   const double first_visit = schedule.age == 1 && count.drain_descriptors > 0 ? host.second_launch : 0;
   out.transfers(Phase::kDrain, cost.drain + first_visit + cost.drain_descriptor * count.drain_descriptors,
                 cost.drain_transfer, schedule.drains);
-  out.work(Phase::kConf, std::max(cost.conf + cost.conf_descriptor * count.load_descriptors, cost.conf_least));
+  out.work(Phase::kConf, std::max(cost.conf + cost.conf_descriptor * count.load_descriptors, cost.conf_least) +
+                             (schedule.age == 0 ? word * kConfigurationWords * kColumns * program.units : 0));
   if (schedule.shift) {
     out.work(Phase::kConf, host.shift);
     out.start(Phase::kConf, kCyclesPerRow * program.mapdist + kShiftCycles);
     out.await(Phase::kConf);
   }
-  out.work(Phase::kRegv, (cost.register_word + word) * count.register_words);
+  out.work(Phase::kRegv,
+           (cost.register_word + word) * count.register_words + cost.register_chip_word * count.register_chip_words);
   out.work(Phase::kRange,
            cost.range + (cost.range_word + word) * count.range_words + cost.range_descriptor * count.load_descriptors);
-  out.transfers(Phase::kLoad, cost.load + cost.load_descriptor * count.load_descriptors, cost.load_transfer,
-                schedule.loads);
+  out.transfers(
+      Phase::kLoad,
+      cost.load + cost.load_descriptor * count.load_descriptors + cost.chip_descriptor * count.chip_descriptors,
+      cost.load_transfer, schedule.loads);
 
   const bool overlaps = count.overlap_descriptors > 0;
   out.work(Phase::kExec, cost.exec + (overlaps ? (host.overlap_word + word) * count.range_words : 0));

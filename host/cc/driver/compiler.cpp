@@ -166,9 +166,14 @@ Words runtime_library() {
 
 std::string convert_and_warn(std::string_view preprocessed, std::optional<int> units) {
   Warnings warnings;
-  std::string converted = convert(preprocessed, units, warnings);
-  print(warnings);
-  return converted;
+  try {
+    std::string converted = convert(preprocessed, units, warnings);
+    print(warnings);
+    return converted;
+  } catch (const Error&) {
+    print(warnings);
+    throw;
+  }
 }
 
 int compile(const Words& arguments) {

@@ -26,7 +26,8 @@ class CallReader {
 
   [[nodiscard]] std::uint64_t constant(int index) const {
     const std::optional<std::uint64_t> value = plain(index).constant;
-    if (!value) refuse(index, "must be a constant");
+    if (!value)
+      refuse(index, plain(index).name.starts_with("OP_") ? "is not an operation that IMAX has" : "must be a constant");
     return *value;
   }
 

@@ -27,7 +27,22 @@ Tokens bare(Tokens tokens) {
   }
 }
 
-std::uint64_t number_of(const Token& token) {
+/// An integer with its type in C, extended to 64 bits as a call would.
+struct Number {
+  std::uint64_t value = 0;
+  bool wide = false;
+  bool is_unsigned = false;
+
+  [[nodiscard]] Number with(std::uint64_t bits) const {
+    if (wide) return {bits, wide, is_unsigned};
+    return {
+        is_unsigned ? static_cast<std::uint32_t>(bits) : static_cast<std::uint64_t>(static_cast<std::int32_t>(bits)),
+        wide, is_unsigned};
+  }
+  [[nodiscard]] std::int64_t as_signed() const { return static_cast<std::int64_t>(value); }
+};
+
+Number number_of(const Token& token) {
   std::string_view digits = token.text;
   if (digits.ends_with("LL")) digits.remove_suffix(2);
   const bool hex = digits.starts_with("0x");
@@ -40,17 +55,19 @@ std::uint64_t number_of(const Token& token) {
             "float as its bits",
             token.text);
   }
-  return value;
+  const bool wide = token.text.ends_with("LL") || value > (base == 10 ? 0x7fffffffU : 0xffffffffU);
+  return {value, wide, value >> (wide ? 63 : 31) != 0};
 }
 
 /// Evaluates a constant by C's precedence, or by that of the authors' compiler, for which + - << >> & ^ | are one
 /// level.
 class Constant {
  public:
-  Constant(const Token& call, Tokens tokens, bool as_c) : call_{call}, all_{tokens}, rest_{tokens}, as_c_{as_c} {}
+  Constant(const Token& call, Tokens tokens, bool as_c, Warnings& warnings)
+      : warnings_{warnings}, call_{call}, all_{tokens}, rest_{tokens}, as_c_{as_c} {}
 
   std::uint64_t evaluate() {
-    const std::uint64_t value = binary(1, 0);
+    const std::uint64_t value = binary(1, 0).value;
     if (!rest_.empty()) refuse();
     return value;
   }
@@ -76,23 +93,38 @@ class Constant {
     return found == kLevels.end() ? 0 : as_c_ || found->second == 6 ? found->second : 1;
   }
 
-  [[nodiscard]] std::uint64_t apply(std::string_view op, std::uint64_t a, std::uint64_t b) const {
-    if ((op == "/" && b == 0) || (op.size() == 2 && b > 63)) fail_at(call_, "'{}' has no value", spell(all_));
-    switch (op[0]) {
-      case '|': return a | b;
-      case '^': return a ^ b;
-      case '&': return a & b;
-      case '<': return a << b;
-      case '>': return a >> b;
-      case '+': return a + b;
-      case '-': return a - b;
-      case '*': return a * b;
-      default: return a / b;
+  [[nodiscard]] Number shift(bool left, Number a, std::uint64_t count) const {
+    if (count >= (a.wide ? 64 : 32)) {
+      // C leaves this undefined. It is what gcc makes of it, for the authors' converter and in plain C alike.
+      warnings_.add(call_, fmt::format("'{}' shifts all {} bits out\n  for 64 bits, write the left side with LL",
+                                       spell(all_), a.wide ? 64 : 32));
+      return a.with(left || a.is_unsigned ? 0 : a.as_signed() >> 63);
     }
+    return a.with(left ? a.value << count : a.is_unsigned ? a.value >> count : a.as_signed() >> count);
   }
 
-  std::uint64_t binary(int least, int depth) {  // NOLINT(misc-no-recursion)
-    std::uint64_t value = unary(depth);
+  [[nodiscard]] Number apply(std::string_view op, Number left, Number right) const {
+    if (op.size() == 2) return shift(op == "<<", left, right.value);
+    const bool wide = left.wide || right.wide;
+    const Number type{0, wide, (left.is_unsigned && left.wide == wide) || (right.is_unsigned && right.wide == wide)};
+    const Number a = type.with(left.value);
+    const Number b = type.with(right.value);
+    switch (op[0]) {
+      case '|': return type.with(a.value | b.value);
+      case '^': return type.with(a.value ^ b.value);
+      case '&': return type.with(a.value & b.value);
+      case '+': return type.with(a.value + b.value);
+      case '-': return type.with(a.value - b.value);
+      case '*': return type.with(a.value * b.value);
+      default: break;
+    }
+    if (b.value == 0) fail_at(call_, "'{}' divides by zero", spell(all_));
+    if (type.is_unsigned) return type.with(a.value / b.value);
+    return type.with(b.as_signed() == -1 ? -a.value : a.as_signed() / b.as_signed());
+  }
+
+  Number binary(int least, int depth) {  // NOLINT(misc-no-recursion)
+    Number value = unary(depth);
     while (!rest_.empty() && precedence(rest_[0]) >= least) {
       const Token& op = rest_[0];
       rest_ = rest_.subspan(1);
@@ -101,14 +133,14 @@ class Constant {
     return value;
   }
 
-  std::uint64_t unary(int depth) {  // NOLINT(misc-no-recursion)
+  Number unary(int depth) {  // NOLINT(misc-no-recursion)
     if (depth > kDeepestNesting) fail_at(call_, "a constant is nested more than {} deep", kDeepestNesting);
-    if (accept({"-"})) return -unary(depth + 1);
-    if (accept({"~"})) return ~unary(depth + 1);
-    if (accept({"(", "Ull", ")"}) || accept({"(", "void", "*", ")"})) return unary(depth + 1);
-    if (accept({"(", "Uint", ")"})) return static_cast<std::uint32_t>(unary(depth + 1));
+    if (accept({"-"})) return apply("-", {}, unary(depth + 1));
+    if (accept({"~"})) return apply("^", {~0ULL}, unary(depth + 1));
+    if (accept({"(", "Ull", ")"}) || accept({"(", "void", "*", ")"})) return {unary(depth + 1).value, true, true};
+    if (accept({"(", "Uint", ")"})) return Number{0, false, true}.with(unary(depth + 1).value);
     if (accept({"("})) {
-      const std::uint64_t value = binary(1, depth + 1);
+      const Number value = binary(1, depth + 1);
       if (!accept({")"})) refuse();
       return value;
     }
@@ -116,6 +148,7 @@ class Constant {
     return number_of(std::exchange(rest_, rest_.subspan(1))[0]);
   }
 
+  Warnings& warnings_;
   const Token& call_;
   Tokens all_;
   Tokens rest_;
@@ -123,8 +156,9 @@ class Constant {
 };
 
 std::uint64_t constant_of(const Token& call, Tokens tokens, Warnings& warnings) {
-  const std::uint64_t value = Constant{call, tokens, false}.evaluate();
-  if (const std::uint64_t in_c = tokens.size() < 5 ? value : Constant{call, tokens, true}.evaluate(); in_c != value) {
+  const std::uint64_t value = Constant{call, tokens, false, warnings}.evaluate();
+  if (const std::uint64_t in_c = tokens.size() < 5 ? value : Constant{call, tokens, true, warnings}.evaluate();
+      in_c != value) {
     warnings.add(
         call,
         fmt::format(
@@ -141,6 +175,7 @@ bool parse_variable(const Token& call, Tokens tokens, Term& term, Warnings& warn
   term.per_chip = term.root == "CHIP";
   for (Tokens rest = tokens.subspan(1); !rest.empty();) {
     const std::size_t close = closing_bracket(rest);
+    if (std::ranges::any_of(rest, [](const Token& token) { return token == "." || token == "->"; })) return false;
     if (rest[0] != "[" || close == rest.size() || term.per_chip) return false;
     const Tokens index = rest.subspan(1, close - 1);
     rest = rest.subspan(close + 1);

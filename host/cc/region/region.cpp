@@ -54,7 +54,9 @@ class Translator {
   /// in each line. In C only a `for` can restart it.
   void check_carried(const Token& call, const Term& term, Feedback feedback) {
     if (names_.written(term)) {
-      if (feedback == Feedback::kLine) return;
+      // An accumulator that starts from a load is right as long as its address stays put, which the run checks.
+      if (feedback == Feedback::kLine || builder_.program()[names_.read(call, term)].kind == ValueInfo::Kind::kLoad)
+        return;
       return warnings_.add(
           call, fmt::format("{0} is both the first input and the result, so after the first iteration the array "
                             "accumulates and ignores the earlier {0}\n  give the result another name",

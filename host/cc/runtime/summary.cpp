@@ -11,6 +11,9 @@
 namespace catena::cc {
 namespace {
 
+/// For each kind of hazard.
+constexpr std::uint64_t kMostLines = 10;
+
 struct Slots {
   int alus = 0;
   int ports = 0;
@@ -113,7 +116,17 @@ std::string summary_text(const Summary& summary) {
         "catena: no region ran: the program has none\n  most need -DEMAX6 or -DEMAX7, and //EMAX5A begin must start in "
         "column 0\n";
   }
-  for (const Hazard& hazard : summary.hazards.entries()) text += hazard.describe();
+  std::vector<Hazard> hazards = summary.hazards.entries();
+  std::ranges::stable_partition(hazards, is_error, &Hazard::kind);
+  std::map<HazardKind, std::uint64_t> lines;
+  for (const Hazard& hazard : hazards) {
+    if (++lines[hazard.kind] <= kMostLines) text += hazard.describe();
+  }
+  for (const auto& [kind, count] : lines) {
+    if (count > kMostLines)
+      text += fmt::format("catena: and {} with [{}]; --json lists them all\n", counted(count - kMostLines, "more line"),
+                          name_of(kind));
+  }
   return text;
 }
 
