@@ -81,7 +81,9 @@ def report_board(fit: Fit) -> bool:
         totals = [error(cycles.sum(), point.measured.sum()) for cycles in (preset, left_out)]
         name = row["program"] + (", one value a slot" if point.iteration_factor > 1 else "")
         phases = [f"{error(left_out[index], point.measured[index]):+.0f}%" for index in range(len(PHASES) - 1)]
-        rows.append([name, row["lmm_kib"], row["link_lanes"], row["total_ms"], *(f"{e:+.1f}%" for e in totals), *phases])
+        rows.append(
+            [name, row["lmm_kib"], row["link_lanes"], row["total_ms"], *(f"{e:+.1f}%" for e in totals), *phases]
+        )
         worst = max(worst, *map(abs, totals))
     print("\nimax2-vu440: the phases are those of the fit that left the row out.")
     print_table(["program", "KiB", "lanes", "board, ms", "preset", "left out", *PHASES[:-1]], rows)

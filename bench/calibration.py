@@ -119,8 +119,8 @@ class Fit:
             if index != without:
                 wanted = point.measured - self.base[index] + self.effects[index] @ self.start
                 scale = 1 / point.measured.sum()
-                matrix += [self.effects[index] * scale, self.effects[index].sum(axis=0) * scale ]
-                target += [wanted * scale, wanted.sum() * scale ]
+                matrix += [self.effects[index] * scale, self.effects[index].sum(axis=0) * scale]
+                target += [wanted * scale, wanted.sum() * scale]
         least = [1.0 if key in ("link.load_beat", "link.drain_beat") else 0.0 for key in self.keys]
         return np.asarray(lsq_linear(np.vstack(matrix), np.hstack(target), (least, np.inf), method="bvls").x)
 

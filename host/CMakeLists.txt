@@ -18,8 +18,6 @@ catena_layer(host
 target_link_libraries(catena_host
   PUBLIC catena::kernels CLI11::CLI11 nlohmann_json::nlohmann_json
   PRIVATE Eigen3::Eigen taocpp::pegtl ${CMAKE_DL_LIBS})
-# The plug-in is loaded by name, from lib/ beside the program's bin/.
-target_link_options(catena_host INTERFACE "LINKER:-rpath,$ORIGIN/../lib")
 
 add_executable(catena
   cli/kernel_commands.cpp

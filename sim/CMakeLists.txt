@@ -38,6 +38,7 @@ catena_layer(sim
   timing/costs.cpp
   timing/modules.cpp
   timing/platform.cpp
+  timing/sc_main.cpp
   timing/timeline.cpp
   trace/stage_trace.cpp)
 catena_embed(catena_sim presets.inc
@@ -49,6 +50,7 @@ catena_embed(catena_sim presets.inc
 target_link_libraries(catena_sim
   PUBLIC fmt::fmt PkgConfig::Highway
   PRIVATE tomlplusplus::tomlplusplus PkgConfig::SystemC Threads::Threads)
+target_link_options(catena_sim INTERFACE LINKER:--undefined=sc_main)
 # The machine rounds a product before it adds.
 target_compile_options(catena_sim PUBLIC -ffp-contract=off)
 # Debian builds SystemC as C++17, and the library checks this at link time.

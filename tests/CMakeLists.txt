@@ -2,10 +2,12 @@ find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 
 add_library(test_support OBJECT
+  support/data.cpp
   support/main.cpp
   support/reference.cpp)
 target_include_directories(test_support PUBLIC .)
-target_link_libraries(test_support PUBLIC catena::host GTest::gmock rapidcheck)
+target_link_libraries(test_support PUBLIC catena_cc GTest::gmock rapidcheck)
+target_compile_definitions(test_support PUBLIC CATENA_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # The tests' own code is quick to run and slow to optimise.
 target_compile_options(test_support PUBLIC -O1)
 
@@ -17,5 +19,28 @@ function(catena_test name)
   add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1)
 endfunction()
 
+catena_test(sim
+  sim/driver_test.cpp
+  sim/engines_test.cpp
+  sim/local_memory_test.cpp
+  sim/machine_test.cpp
+  sim/program_test.cpp
+  sim/random_program.cpp
+  sim/vectors_test.cpp)
+catena_test(host
+  cc/region_test.cpp
+  host/backends_test.cpp
+  host/npy_test.cpp)
+if(TARGET catena_cudnn)
+  catena_test(cudnn host/cudnn_test.cpp)
+  target_link_libraries(cudnn_test PRIVATE catena_cudnn_descriptors)
+  add_dependencies(cudnn_test catena_cudnn)
+endif()
 catena_test(kernels
+  kernels/classic_cycles_test.cpp
   kernels/classic_test.cpp)
+
+set(CATENA_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python with pytest, NumPy and SciPy")
+add_test(NAME commands COMMAND ${CATENA_PYTHON} -B -m pytest WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(commands PROPERTIES ENVIRONMENT CATENA_PROGRAM=$<TARGET_FILE:catena>)
+add_test(NAME accuracy COMMAND ${CATENA_PYTHON} -B ${PROJECT_SOURCE_DIR}/bench/accuracy.py $<TARGET_FILE:catena> --quick)

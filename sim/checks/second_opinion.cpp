@@ -67,6 +67,7 @@ bool SecondOpinion::matter(const Suspect* line) {
   const Program& program = launch_->program();
   windows = real_->windows;
   generator = generator_before_;
+  host_calls.clear();
   copies_.clear();
   put_right_.assign(program.statements.size(), line == nullptr);
   const auto own_copy = [&](const std::byte* data, Word size) {
@@ -93,7 +94,7 @@ bool SecondOpinion::matter(const Suspect* line) {
   for (int area = 0; area < std::ssize(windows); ++area) {
     if (program.areas[area].stored && stores_differ(area)) return true;
   }
-  return false;
+  return !host_calls.empty() && host_calls != real_->host_calls;
 }
 
 void SecondOpinion::report(const Suspect& suspect) {

@@ -41,6 +41,7 @@ class ChipMemory {
 
   std::vector<Window> windows;  ///< by area
   Stochastic generator;
+  std::vector<std::array<std::uint64_t, 4>> host_calls;  ///< the arguments of this run's OP_TRs, which are results too
 
   /// The word at an aligned address.
   Word read(int area, int statement, Word address) {

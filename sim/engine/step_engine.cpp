@@ -20,6 +20,7 @@ const Footprint& StepEngine::bind(const Launch& launch, int chip, ChipMemory& me
 
 void StepEngine::run() {
   std::ranges::fill(values_, 0);
+  memory_->host_calls.clear();
   for (iteration_ = 0; iteration_ < launch_->iterations(); ++iteration_) {
     line_start_ = iteration_ % launch_->inner() == 0;
     for (int index = 0; index < std::ssize(program_.statements); ++index) {
@@ -136,7 +137,8 @@ void StepEngine::reach_host(int index, const Mop& mop) {
                                  memory_->read_host(lane_address(op, addresses_[index], 2 * i + 1))});
   }
   const std::array data{get(mop.data[0]), get(mop.data[1]), get(mop.data[2]), get(mop.data[3])};
-  if (enabled && op.store) memory_->call_host(launch_->get(mop.range.top, chip_), data);
+  if (enabled && op.store)
+    memory_->call_host(launch_->get(mop.range.top, chip_), memory_->host_calls.emplace_back(data));
   report(index, {&addresses_[index], 1}, std::span{data}.first(enabled ? data.size() : 0));
 }
 

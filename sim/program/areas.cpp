@@ -22,13 +22,13 @@ bool overlapped(const Area& area) { return area.role >= Role::kPrefetch || area.
 bool same_range(const Program& program, const Area& a, const Area& b) {
   const bool same_length =
       a.range.length == b.range.length || (variable(program, a.range.length) && variable(program, b.range.length));
-  return a.range.top == b.range.top && same_length && a.range.block == b.range.block &&
-         may_force(program, a.range) == may_force(program, b.range) && overlapped(a) == overlapped(b);
+  return a.range.top == b.range.top && same_length && may_force(program, a.range) == may_force(program, b.range) &&
+         overlapped(a) == overlapped(b);
 }
 
 bool compares(const Program& program, const CellState& cell) {
   return cell.mex != CellState::kFree &&
-         std::get<Mex>(program.statements[cell.mex].action).merge.advance[0] > Advance::kAlways;
+         std::ranges::max(std::get<Mex>(program.statements[cell.mex].action).merge.advance) > Advance::kAlways;
 }
 
 void book_partner(const Program& program, Grid& grid, const Area& own) {
@@ -46,12 +46,10 @@ void book_partner(const Program& program, Grid& grid, const Area& own) {
   partner.port[port] = CellState::kTransfer;
   partner.prefetch = partner.prefetch || !store;
   if (program.mapdist == 0) return;
-  partner.area = Area{.site = {own.site.source, cell},
-                      .role = store ? Role::kPostDrain : Role::kPrefetch,
-                      .range = {.top = own.range.other_top,
-                                .length = own.range.other_length,
-                                .force = own.range.force,
-                                .block = own.range.block}};
+  partner.area =
+      Area{.site = {own.site.source, cell},
+           .role = store ? Role::kPostDrain : Role::kPrefetch,
+           .range = {.top = own.range.other_top, .length = own.range.other_length, .force = own.range.force}};
 }
 
 /// The first area among `cells` if they name exactly one range.

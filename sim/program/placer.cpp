@@ -9,7 +9,7 @@ using Kind = ValueInfo::Kind;
 std::string Site::describe() const { return fmt::format("{}: row {}, column {}", source, cell.row, cell.column); }
 
 bool same_tokens(const Range& a, const Range& b) {
-  return a.top == b.top && a.length == b.length && a.force == b.force && a.block == b.block;
+  return a.top == b.top && a.length == b.length && a.force == b.force;
 }
 
 Placer::Placer(const Program& program, Grid& grid)

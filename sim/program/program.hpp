@@ -85,14 +85,13 @@ struct Mex {
   std::array<int, 2> load{-1, -1};  ///< the statements whose keys steer the pointers
 };
 
-/// The host memory that a load or store names: the last six arguments of `mop`.
+/// The host memory that a load or store names: the last arguments of `mop`.
 struct Range {
   Value top;
   Value length;  ///< in words
   Value force;
   Value other_top;  ///< what the next launch loads, or what the last one stored
   Value other_length;
-  std::uint32_t block = 0;
 };
 
 struct Mop {

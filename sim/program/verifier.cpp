@@ -36,8 +36,7 @@ void verify_range(const Program& program, const Site& site, const Range& range) 
 
 void verify_neighbour(const Program& program, const Site& site, const Mop& mop, const Mop& other, bool mex) {
   if (!info(mop.op).store && !info(other.op).store) {
-    const bool agree = mex ? mop.range.force == other.range.force && mop.range.block == other.range.block
-                           : same_tokens(mop.range, other.range);
+    const bool agree = mex ? mop.range.force == other.range.force : same_tokens(mop.range, other.range);
     if (!agree) reject(site, "the two loads of a cell must name the same range\n  move one to another column");
   }
   for (const auto operand : {&Mop::base, &Mop::offset}) {

@@ -6,9 +6,6 @@
 
 #include "sim/timing/modules.hpp"
 
-/// The SystemC library has a `main` that refers to this. Catena never runs it.
-extern "C" [[gnu::weak, gnu::visibility("default")]] int sc_main(int /*argc*/, char** /*argv*/) { return 1; }
-
 namespace catena {
 namespace {
 

@@ -6,6 +6,7 @@
 
 #include "host/cc/driver/convert.hpp"
 #include "host/cc/driver/sources.hpp"
+#include "host/installation.hpp"
 
 namespace catena::cc {
 namespace {
@@ -151,7 +152,7 @@ std::optional<std::string> preprocess(const Invocation& invocation, const fs::pa
 }
 
 Words runtime_library() {
-  const fs::path folder = own_executable().parent_path().parent_path() / "lib";
+  const fs::path folder = library_folder();
   // It is linked even if nothing calls it, so that a program can say that no region ran.
   return {"-Wl,--push-state,--no-as-needed",
           folder / "libcatena-runtime.so",

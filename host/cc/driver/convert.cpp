@@ -44,10 +44,11 @@ class Converter {
       token = end;
     }
     if (body_.empty()) return std::string{text_};
-    // The first line names the compilation unit, and must stay first.
+    // The first line names the compilation unit, and must stay first. Regions register before any other constructor
+    // runs, since the machine follows them.
     const std::size_t first_line = text_.starts_with('#') ? text_.find('\n') + 1 : 0;
     return fmt::format(
-        "{0}{1}{2}{3}{4}\n# 1 \"<catena>\" 3\n__attribute__((constructor)) static void __catena_start(void) "
+        "{0}{1}{2}{3}{4}\n# 1 \"<catena>\" 3\n__attribute__((constructor(101))) static void __catena_start(void) "
         "{{\n{5}}}\n",
         text_.substr(0, first_line), kDeclarations, handles_, body_, text_.substr(copied_), registrations_);
   }

@@ -7,6 +7,7 @@
 #include "host/cc/driver/convert.hpp"
 #include "host/cc/driver/headers.hpp"
 #include "host/cc/driver/system.hpp"
+#include "host/installation.hpp"
 
 namespace catena::cc {
 namespace {

@@ -43,8 +43,6 @@ int run_program(const std::vector<std::string>& command) {
   return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
-fs::path own_executable() { return fs::read_symlink("/proc/self/exe"); }
-
 ScratchFolder::ScratchFolder() {
   std::string pattern = fs::absolute(fs::temp_directory_path() / "catena-XXXXXX");
   if (mkdtemp(pattern.data()) == nullptr) fail("cannot create {}: {}", pattern, std::generic_category().message(errno));

@@ -13,8 +13,6 @@ void write_file(const std::filesystem::path& path, std::string_view text);
 /// Runs a program from PATH, with no shell, and returns its exit status.
 int run_program(const std::vector<std::string>& command);
 
-std::filesystem::path own_executable();
-
 /// A new private folder, removed with its contents.
 class ScratchFolder {
  public:

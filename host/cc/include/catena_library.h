@@ -24,22 +24,22 @@
 #define ss(a, b) ((a) < (b) ? 0 : (a) - (b))
 
 /* Outside a region these act on host memory at once, and take no modelled time. */
-int exe(Uint op1, Ull *d, Ull s1, Uint exp1, Ull s2, Uint exp2, Ull s3, Uint exp3, Uint op2, Ull s4, Uint op3, Ull s5);
-void ex4(Uint op1, Ull *d, Ull *s1, Uint exp1, Ull *s2, Uint exp2, Ull *s3, Uint exp3, Uint op2, Ull *s4, Uint op3,
-         Ull *s5);
-void cex(Uint op, Ull *ex, Ull c3, Ull c2, Ull c1, Ull c0, Ushort pattern);
-void mex(Uint op2, Uchar **d2, Uchar *base2, Ull step2, Uint op1, Uchar **d1, Uchar *base1, Ull step1, Ull limit,
+int exe(Uint op1, Ull* d, Ull s1, Uint exp1, Ull s2, Uint exp2, Ull s3, Uint exp3, Uint op2, Ull s4, Uint op3, Ull s5);
+void ex4(Uint op1, Ull* d, Ull* s1, Uint exp1, Ull* s2, Uint exp2, Ull* s3, Uint exp3, Uint op2, Ull* s4, Uint op3,
+         Ull* s5);
+void cex(Uint op, Ull* ex, Ull c3, Ull c2, Ull c1, Ull c0, Ushort pattern);
+void mex(Uint op2, Uchar** d2, Uchar* base2, Ull step2, Uint op1, Uchar** d1, Uchar* base1, Ull step1, Ull limit,
          Ull s2, Ull s1);
-void mop(Uint op, Ull ex, Ull *d, Ull base, Ull offset, Uchar msk, Ull top, Uint len, Uint blk, Uchar force, Ull ptop,
+void mop(Uint op, Ull ex, Ull* d, Ull base, Ull offset, Uchar msk, Ull top, Uint len, Uint blk, Uchar force, Ull ptop,
          Uint plen);
-void mo4(Uint op, Ull ex, Ull *d, Ull base, Ull offset, Uchar msk, Ull top, Uint len, Uint blk, Uchar force, Ull ptop,
+void mo4(Uint op, Ull ex, Ull* d, Ull base, Ull offset, Uchar msk, Ull top, Uint len, Uint blk, Uchar force, Ull ptop,
          Uint plen);
 Ull exm(Ull value, Uchar exp);
 Ull eam(Ull value, Uchar msk);
 Ull urand(int state);
-int convf32tou7(Uchar *out, float in);
-int convf32tou8(Uchar *out, float in);
-int convu8tof32(float *out, Uchar in);
+int convf32tou7(Uchar* out, float in);
+int convf32tou8(Uchar* out, float in);
+int convu8tof32(float* out, Uchar in);
 int enable_x11;
 
 /* The device. Writes to its registers are ignored; `stat` tells the machine's depth and memory size. */
@@ -73,9 +73,9 @@ enum { NANOS_ARM, NANOS_DRAIN, NANOS_CONF, NANOS_REGV, NANOS_RANGE, NANOS_LOAD, 
 #else
 #define CATENA_CSIM 0
 #endif
-int __catena_open(struct emax_info *lanes, int wanted, int csim);
-void __catena_timers(int lane, Ull *totals, Ull *reading, int csim, int reset);
-void __catena_show_timers(const Ull *totals, int csim);
+int __catena_open(struct emax_info* lanes, int wanted, int csim);
+void __catena_timers(int lane, Ull* totals, Ull* reading, int csim, int reset);
+void __catena_show_timers(const Ull* totals, int csim);
 
 #if !defined(NO_EMAX6LIB_BODY) && !defined(NO_EMAX7LIB_BODY)
 /* Weak, so that any number of files may include this. */
@@ -92,7 +92,7 @@ CATENA_WEAK void get_nanosec(int lane, int kind __attribute__((unused))) {
 CATENA_WEAK void show_nanosec(int lane) {
   get_nanosec(lane, NANOS_ARM);
   printf("LANE%d ", lane);
-  __catena_show_timers( nanosec[lane], CATENA_CSIM);
+  __catena_show_timers(nanosec[lane], CATENA_CSIM);
 }
 CATENA_WEAK void sleep_nanosec(int length __attribute__((unused))) {}
 #define CATENA_LANES emax_info
@@ -105,13 +105,15 @@ CATENA_WEAK void get_nanosec(int kind __attribute__((unused))) {
 }
 CATENA_WEAK void show_nanosec(void) {
   get_nanosec(NANOS_ARM);
-  __catena_show_timers( nanosec, CATENA_CSIM);
+  __catena_show_timers(nanosec, CATENA_CSIM);
 }
 #define CATENA_LANES &emax_info
 #endif
 
 #ifdef ARMSIML
-/* A program for the authors' simulator finds the registers at a fixed address. */
+/* The authors' simulator protects no memory, and programs for it overrun their last static array unharmed. */
+__asm__(".pushsection .catena_spare, \"aw\", %nobits\n.zero 16777216\n.popsection");
+/* A program for that simulator finds the registers at a fixed address. */
 __attribute__((constructor)) static void __catena_open_csim(void) { __catena_open(CATENA_LANES, 1, 1); }
 #endif
 #endif

@@ -174,14 +174,12 @@ class Translator {
       warnings_.add(call.token(),
                     "with force 1 and a ptop, the driver makes no transfer for ptop, and with mapdist=0 none at all");
     }
-    if (call.constant(8) != 0)
-      warnings_.add(call.token(), "blk selects a gather mode of EMAX5, which IMAX does not have");
+    if (call.constant(8) != 0) call.refuse(8, "selects a gather mode of EMAX5, which IMAX does not have");
     return {.top = value(6),
             .length = value(7),
             .force = value(9),
             .other_top = other ? value(10) : Value{},
-            .other_length = other ? value(11) : Value{},
-            .block = static_cast<std::uint32_t>(call.constant(8))};
+            .other_length = other ? value(11) : Value{}};
   }
 
   void address(const CallReader& call, MopCall& mop) {

@@ -46,7 +46,8 @@ void load(const MemoryOpInfo& op, Ull* data, Address address) {
   for (int i = 0; i < op.registers(); ++i) data[i] = join({lane(2 * i), lane(2 * i + 1)});
 }
 
-void access(unsigned code, Ull ex, Ull* data, Address address, Address top) {
+void access(unsigned code, Ull ex, Ull* data, Address address, Address top, unsigned block) {
+  if (block != 0) give_up(Error{"mop outside a region: blk selects a gather mode of EMAX5, which IMAX does not have"});
   const MemoryOpInfo& op = checked<kMemoryOps>("mop", "load or store", code);
   if (op.local ? address == 0 || top == 0 : (ex & 1) == 0) return;
   if (op.code == MemoryOp::kTr) return ProcessMemory{}.call(top, {data[0], data[1], data[2], data[3]});
@@ -107,15 +108,15 @@ CATENA_EXPORT void mex(unsigned op2, Address* d2, Address base2, Ull step2, unsi
   *d2 = next[1];
 }
 
-// The arguments after `top` concern only local memory.
+// The unnamed arguments concern only local memory.
 CATENA_EXPORT void mop(unsigned op, Ull ex, Ull* d, Ull base, Ull offset, std::uint8_t msk, Ull top, unsigned /*len*/,
-                       unsigned /*blk*/, std::uint8_t /*force*/, Ull /*ptop*/, unsigned /*plen*/) {
-  access(op, ex, d, base + offset_of(offset, msk), top);
+                       unsigned blk, std::uint8_t /*force*/, Ull /*ptop*/, unsigned /*plen*/) {
+  access(op, ex, d, base + offset_of(offset, msk), top, blk);
 }
 
 CATENA_EXPORT void mo4(unsigned op, Ull ex, Ull* d, Ull base, Ull offset, std::uint8_t msk, Ull top, unsigned /*len*/,
-                       unsigned /*blk*/, std::uint8_t /*force*/, Ull /*ptop*/, unsigned /*plen*/) {
-  access(op, ex, d, base + offset_of(offset, msk), top);
+                       unsigned blk, std::uint8_t /*force*/, Ull /*ptop*/, unsigned /*plen*/) {
+  access(op, ex, d, base + offset_of(offset, msk), top, blk);
 }
 
 CATENA_EXPORT Ull exm(Ull value, std::uint8_t exp) {

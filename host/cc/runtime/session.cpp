@@ -83,9 +83,11 @@ int Session::open_lanes(int wanted) { return std::clamp(wanted, 0, is_set("lanes
 const ProgramPtr& Session::program_of(RegionSource& region) {
   const std::lock_guard lock{mutex_};
   if (!region.program) {
+    const Clock::time_point begin = Clock::now();
     Warnings given_when_compiled;
     region.program =
         translate(tokenize(region.text), region.units > 0 ? region.units : machine_.units, given_when_compiled).program;
+    translating_ += Clock::now() - begin;
     if (options_.listing) fmt::print(stderr, "{}\n", listing(*region.program));
   }
   return region.program;
@@ -176,6 +178,8 @@ bool Session::finish(bool interrupted) {
       summary.machine.lanes = std::max(summary.machine.lanes, index + 1);
     }
   }
+  summary.planning_seconds = std::chrono::duration<double>{translating_}.count();
+  summary.simulation_seconds -= summary.planning_seconds;
   summary.program_seconds = std::chrono::duration<double>{end - start_ - longest}.count();
 
   std::fflush(stdout);

@@ -77,6 +77,7 @@ class Session {
   ProcessMemory memory_;
   std::mutex mutex_;  ///< for the regions
   std::deque<RegionSource> regions_;
+  Clock::duration translating_{};
   std::once_flag settled_;
   Machine machine_;
   std::array<Lane, kMostLanes> lanes_;

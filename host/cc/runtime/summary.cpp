@@ -99,8 +99,8 @@ std::string regions_text(const Summary& summary) {
       "catena: {}\n{}{}{}: {} modelled, simulated in {}.\nThe program's own C is not modelled; it took {} of "
       "wall-clock time.\n",
       describe(summary.machine), cycles.text(), shapes.text(), describe_traffic(total),
-      format_seconds(summary.machine.seconds(total.total())), format_seconds(summary.simulation_seconds),
-      format_seconds(summary.program_seconds));
+      format_seconds(summary.machine.seconds(total.total())),
+      format_seconds(summary.planning_seconds + summary.simulation_seconds), format_seconds(summary.program_seconds));
 }
 
 }  // namespace
@@ -156,6 +156,7 @@ std::string summary_json(const Summary& summary) {
                                       : static_cast<double>(all_macs) /
                                             (summary.machine.peak_macs() * static_cast<double>(total.total()));
   add_counters(json, summary.machine, total);
+  json["planning_seconds"] = summary.planning_seconds;
   json["simulation_seconds"] = summary.simulation_seconds;
   json["program_seconds"] = summary.program_seconds;
   json["regions"] = std::move(regions);

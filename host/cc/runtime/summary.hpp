@@ -20,6 +20,7 @@ struct Summary {
   std::size_t regions_compiled = 0;
   std::vector<RegionTotals> regions;
   HazardLog hazards;
+  double planning_seconds = 0;  ///< laying the regions out
   double simulation_seconds = 0;
   double program_seconds = 0;  ///< the wall-clock time of the program's own C
 };

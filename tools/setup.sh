@@ -1,0 +1,60 @@
+# shellcheck shell=bash
+# The set-up that the scripts in bench/, tests/ and .ci/ share. Source it, then call take_options, need_packages, build.
+
+root=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." && pwd)
+build_dir=${CATENA_BUILD:-$root/build}
+# Debian's Python, since that is the one that sees Debian's packages.
+python=/usr/bin/python3
+may_install=true
+
+program_packages=(g++ make cmake ninja-build pkg-config libcli11-dev libeigen3-dev libfmt-dev libhwy-dev libsystemc-dev
+  libtbb-dev libtomlplusplus-dev nlohmann-json3-dev tao-pegtl-dev)
+python_packages=(python3 python3-numpy python3-scipy)
+test_packages=("${program_packages[@]}" "${python_packages[@]}" libgmock-dev libgtest-dev librapidcheck-dev
+  python3-pytest time)
+
+# Takes --no-install out of the arguments, and leaves the rest in `arguments`.
+take_options() {
+  arguments=()
+  for word in "$@"; do
+    if [[ $word == --no-install ]]; then may_install=false; else arguments+=("$word"); fi
+  done
+}
+
+need_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    [[ -x $build_dir/bin/catena ]] || echo "This is not Debian or Ubuntu. Install the equivalents of: $*" >&2
+    return
+  fi
+  local installed missing=() as_root=()
+  installed=$(dpkg-query -W -f '${db:Status-Status} ${Package}\n' "$@" 2>/dev/null || true)
+  for package in "$@"; do
+    grep -qxF "installed $package" <<<"$installed" || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  if ! $may_install; then
+    echo "These packages are missing: ${missing[*]}" >&2
+    return
+  fi
+  echo "Installing: ${missing[*]}" >&2
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq >&2 || true  # one broken source need not stop the rest
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# build TARGET [OPTION...] switches the CMake options on and builds. It is silent if there is nothing to do.
+build() {
+  local target=$1 cache=$build_dir/CMakeCache.txt settings=()
+  shift
+  [[ -f $cache ]] || settings=(-G Ninja -DCATENA_TESTS=OFF -DCATENA_BENCHMARKS=OFF)
+  for option in "$@"; do
+    grep -qsx "$option:BOOL=ON" "$cache" || settings+=("-D$option=ON")
+  done
+  if ((${#settings[@]} > 0)) || [[ ! -f $build_dir/build.ninja && ! -f $build_dir/Makefile ]]; then
+    echo "Building in $build_dir; the first time takes a few minutes." >&2
+    cmake -S "$root" -B "$build_dir" "${settings[@]}" --log-level=WARNING >&2
+  elif [[ $(ninja -C "$build_dir" -n "$target" 2>/dev/null) == *"no work to do"* ]]; then
+    return
+  fi
+  cmake --build "$build_dir" --target "$target" --parallel "$(nproc)" >&2
+}
