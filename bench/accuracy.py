@@ -11,9 +11,7 @@ from calibration import PHASES, Fit, Point, Vector, Workshop
 
 # The costs that the totals can tell apart. The others were measured phase by phase.
 CSIM_KEYS = [
-    *(f"host.warm.{key}" for key in ("register_word", "register_chip_word", "range_word")),
-    *(f"host.warm.{key}" for key in ("load_descriptor", "chip_descriptor")),
-    "host.cold.register_word",
+    f"host.warm.{key}" for key in ("register_word", "register_chip_word", "load_descriptor", "chip_descriptor")
 ]
 BOARD_KEYS = [
     *(f"link.{key}" for key in ("load_beat", "drain_beat", "serial_load_beat", "serial_drain_beat", "serial_word")),

@@ -26,7 +26,15 @@ OutputFile::OutputFile(const fs::path& path) : name_{path} {
     if (error) cannot_write(name_, error);
     draft_ = target_.parent_path() / fmt::format(".{}.{}.part", target_.filename().string(), getpid());
   }
-  file_.open(draft_.empty() ? path : draft_, std::ios::binary);
+  open();
+  if (draft_.empty()) return;
+  // That was only a trial, so that a run which is interrupted leaves nothing behind.
+  file_.close();
+  fs::remove(draft_, error);
+}
+
+void OutputFile::open() {
+  file_.open(draft_.empty() ? name_ : draft_, std::ios::binary);
   if (!file_) cannot_write(name_);
 }
 
@@ -35,12 +43,16 @@ OutputFile::~OutputFile() {
   if (!draft_.empty()) fs::remove(draft_, ignored);
 }
 
-std::ostream& OutputFile::stream() { return name_ == "-" ? std::cout : file_; }
+std::ostream& OutputFile::stream() {
+  if (name_ == "-") return std::cout;
+  if (!file_.is_open()) open();
+  return file_;
+}
 
 void OutputFile::commit() {
-  stream().flush();
+  const std::ostream& out = stream().flush();
   if (file_.is_open()) file_.close();
-  if (!stream()) cannot_write(name_);
+  if (!out) cannot_write(name_);
   std::error_code error;
   if (!draft_.empty()) fs::rename(draft_, target_, error);
   if (error) cannot_write(name_, error);

@@ -19,6 +19,8 @@ class OutputFile {
   void commit();
 
  private:
+  void open();
+
   std::filesystem::path name_;
   std::filesystem::path target_;
   std::filesystem::path draft_;

@@ -119,9 +119,8 @@ HWY_NOINLINE void store_part(Vector sum, float* out, std::size_t count) {
 }
 
 /// Only the last vector may reach past the end.
-template <std::size_t kVectors>
-HWY_INLINE void finish(ChainRow row, Vector (&sums)[kVectors], std::size_t position,
-                       std::size_t length) {  // NOLINT(*-avoid-c-arrays)
+template <std::size_t kVectors>  // NOLINTNEXTLINE(*-avoid-c-arrays)
+HWY_INLINE void finish(ChainRow row, Vector (&sums)[kVectors], std::size_t position, std::size_t length) {
   if (row.addend.data != nullptr) {
 #pragma GCC unroll 8
     for (std::size_t i = 0; i < kVectors; ++i) sums[i] = hn::Add(sums[i], fetch(row.addend, position + i * kLanes));

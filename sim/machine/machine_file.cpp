@@ -141,7 +141,9 @@ Machine from_file(const std::filesystem::path& path) {
   if (error) fail("machine '{}' is neither a file nor a preset ({})", path.string(), fmt::join(preset_names(), ", "));
   if (size > kLargestFile) fail("{}: a machine file has at most {} bytes", path.string(), grouped(kLargestFile));
   try {
-    return from_table(toml::parse_file(path.string()), path.stem().string(), false);
+    const toml::table table = toml::parse_file(path.string());
+    if (table.empty()) fail("{}: the machine file has no keys", path.string());
+    return from_table(table, path.stem().string(), false);
   } catch (const toml::parse_error& problem) {
     fail("{}: {}\n  a machine file is TOML in UTF-8, with lines such as: chips = 4", place_of(problem.source()),
          problem.description());

@@ -19,7 +19,7 @@ Unit::Unit(const sc_core::sc_module_name& name) : sc_module{name} {
 void Unit::transport(tlm::tlm_generic_payload& payload, sc_time& delay) {
   Step step;
   std::memcpy(&step, payload.get_data_ptr(), sizeof step);
-  const sc_time now = sc_core::sc_time_stamp();
+  const sc_time& now = sc_core::sc_time_stamp();
   const sc_time start = std::max(now + delay, idle_at_);
   idle_at_ = start + duration(step);
   delay = start - now;

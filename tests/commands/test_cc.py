@@ -229,7 +229,8 @@ def test_calls_outside_a_region_give_every_vectors_result():
         "cex": "cex({op}, &v, {c3}, {c2}, {c1}, {c0}, {pattern}); OK(v == {ex});",
         "mex": "mex({op2}, &p, (Uchar *){base2}, {step2}, {op1}, &q, (Uchar *){base1}, {step1}, {limit}, {s2}, {s1});"
         "OK((Ull)p == {next2} && (Ull)q == {next1});",
-        "mop": "fill({d0}, {d1}, {d2}, {d3}); mo4({op}, {ex}, r, (Ull)m + {base}, {offset}, {msk}, (Ull)m, 64, 0, 0, 0, 0);"
+        "mop": "fill({d0}, {d1}, {d2}, {d3});"
+        "mo4({op}, {ex}, r, (Ull)m + {base}, {offset}, {msk}, (Ull)m, 64, 0, 0, 0, 0);"
         "{{ Ull *got = \"{op}\"[3] == 'S' ? m + {addr} / 32 * 4 : r;"
         "OK(got[0] == {r0} && got[1] == {r1} && got[2] == {r2} && got[3] == {r3}); }}",
     }

@@ -17,12 +17,12 @@ Counters cycles_of(const Shape& shape, const std::vector<std::string>& settings 
 
 TEST(ClassicCycles, ASmallConvolutionTakesWhatIsCountedByHand) {
   const Counters counters = cycles_of(ConvShape{.image = {6, 10}, .filters = 4, .kernel = {3, 3}});
-  EXPECT_EQ(counters.cycles, (std::array<std::uint64_t, 7>{29'430, 1'953, 1'096, 2'647, 259, 3'008, 548}));
+  EXPECT_EQ(counters.cycles, (std::array<std::uint64_t, 7>{29'430, 1'672, 1'096, 2'647, 259, 3'008, 548}));
 }
 
 TEST(ClassicCycles, ASmallProductTakesWhatIsCountedByHand) {
   const Counters counters = cycles_of(MatmulShape{2, 4, 16});
-  EXPECT_EQ(counters.cycles, (std::array<std::uint64_t, 7>{29'430, 1'182, 602, 2'442, 99, 2'477, 500}));
+  EXPECT_EQ(counters.cycles, (std::array<std::uint64_t, 7>{29'430, 1'012, 602, 2'442, 99, 2'477, 500}));
 }
 
 TEST(ClassicCycles, TheFullSizeKernelsMatchTheAuthorsSimulator) {

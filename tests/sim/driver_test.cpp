@@ -1,4 +1,4 @@
-// What the driver transfers. Expected counts follow from the rules in docs/machine.md.
+// What the driver transfers. Expected counts follow from the rules in docs/array.md.
 
 #include <gtest/gtest.h>
 

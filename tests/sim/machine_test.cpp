@@ -43,6 +43,7 @@ TEST(Machine, ABadFileIsRefusedWithItsLine) {
   EXPECT_THAT(refusal("lmm_kib = 48"), HasSubstr("power of two"));
   EXPECT_THAT(refusal("\nchips: 4"), HasSubstr("mine.toml:2"));
   EXPECT_THAT(refusal("base = 'imax9'"), HasSubstr("one of the presets"));
+  EXPECT_THAT(refusal(""), HasSubstr("no keys"));
   EXPECT_THAT(refusal("format = 2"), HasSubstr("format 1, not 2"));
 }
 
