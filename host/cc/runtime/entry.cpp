@@ -26,11 +26,11 @@ constexpr std::size_t kMargin = 16 << 20;
 
 Address map(Address at, std::size_t bytes) {
   const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (at != 0 ? MAP_FIXED_NOREPLACE : 0);
-  void* const memory = mmap(reinterpret_cast<void*>(at), bytes, PROT_READ | PROT_WRITE, flags, -1,
-                            0);  // NOLINT(performance-no-int-to-ptr)
-  if (memory == MAP_FAILED)
-    fail("cannot map the device's {} bytes: {}", grouped(bytes),
-         std::generic_category().message(errno));  // NOLINT(performance-no-int-to-ptr)
+  void* const wanted = reinterpret_cast<void*>(at);  // NOLINT(performance-no-int-to-ptr)
+  void* const memory = mmap(wanted, bytes, PROT_READ | PROT_WRITE, flags, -1, 0);
+  if (memory == MAP_FAILED) {  // NOLINT(performance-no-int-to-ptr)
+    fail("cannot map the device's {} bytes: {}", grouped(bytes), std::generic_category().message(errno));
+  }
   return reinterpret_cast<Address>(memory);
 }
 
@@ -41,8 +41,8 @@ Address map_registers(Address at) {
     return std::bit_width(static_cast<unsigned>(std::max(size / unit, 1))) - 1;
   };
   const Address registers = map(at, kRegisterBytes);
-  *reinterpret_cast<std::uint64_t*>(registers) = std::min<std::uint64_t>(code(machine.units, 8), 3) << 8 |
-                                                 code(machine.lmm_kib, 32) << 12;  // NOLINT(performance-no-int-to-ptr)
+  auto* const status = reinterpret_cast<std::uint64_t*>(registers);  // NOLINT(performance-no-int-to-ptr)
+  *status = std::min<std::uint64_t>(code(machine.units, 8), 3) << 8 | code(machine.lmm_kib, 32) << 12;
   return registers;
 }
 
@@ -83,8 +83,8 @@ CATENA_EXPORT int __catena_open(DeviceInfo* lanes, int wanted, int csim) {
   return at_boundary([&] { return open_device(lanes, wanted, csim != 0); });
 }
 
-CATENA_EXPORT void __catena_timers(int lane, std::uint64_t* totals, std::uint64_t* reading, int csim,
-                                   int reset) {  // NOLINT(readability-non-const-parameter)
+// NOLINTNEXTLINE(readability-non-const-parameter): the session writes through both
+CATENA_EXPORT void __catena_timers(int lane, std::uint64_t* totals, std::uint64_t* reading, int csim, int reset) {
   at_boundary([&] { session().watch(lane, {totals, reading, csim != 0}, reset != 0); });
 }
 

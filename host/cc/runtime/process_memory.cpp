@@ -15,8 +15,8 @@ constexpr std::size_t kPage = 4096;
 [[gnu::tls_model("initial-exec")]] thread_local sigjmp_buf* landing = nullptr;
 
 std::byte* pointer(Address address) {
-  return reinterpret_cast<std::byte*>(address);
-}  // NOLINT(performance-no-int-to-ptr)
+  return reinterpret_cast<std::byte*>(address);  // NOLINT(performance-no-int-to-ptr)
+}
 
 /// Returns false if `work` faulted. It must own nothing.
 template <class Work>
@@ -75,9 +75,8 @@ bool ProcessMemory::equals(Address address, ConstBytes bytes) const {
 
 void ProcessMemory::call(Address function, const std::array<std::uint64_t, 4>& arguments) {
   using Function = void (*)(std::uint64_t, std::uint64_t, std::uint64_t, std::uint64_t);
-  if (function != 0)
-    reinterpret_cast<Function>(function)(arguments[0], arguments[1], arguments[2],
-                                         arguments[3]);  // NOLINT(performance-no-int-to-ptr)
+  const auto target = reinterpret_cast<Function>(function);  // NOLINT(performance-no-int-to-ptr)
+  if (target != nullptr) target(arguments[0], arguments[1], arguments[2], arguments[3]);
 }
 
 }  // namespace catena::cc
