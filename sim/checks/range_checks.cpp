@@ -54,9 +54,7 @@ class RangeChecker {
     const Address size = descriptor.range.size();
     const Address apart = std::max(descriptor.range.begin, descriptor.other.begin) -
                           std::min(descriptor.range.begin, descriptor.other.begin);
-    const Address ahead = apart % capacity(area);
-    const bool collide = (ahead < size && apart != ahead) || capacity(area) - ahead < size;
-    if (!collide || size > capacity(area)) return;
+    if (!buffers_collide(size, apart, capacity(area)) || size > capacity(area)) return;
     log_.report(HazardKind::kBufferCollision, area.site, [&] {
       return fmt::format(
           "{} and {} are {} bytes apart, so their {} bytes collide in this {}-byte partition while the array "

@@ -146,7 +146,7 @@ void ChipRun::run(Engine& engine, Engine& spare, const Launch& launch, int chip,
     const Window& window = windows[area];
     const bool verified =
         window.data == verified_.data && window.first == verified_.first && window.size == verified_.size;
-    if (!verified && !ranges_[area].empty() && program_->areas[area].loaded)
+    if (!verified && !ranges_[area].empty() && program_->areas[area].loaded && !program_->areas[area].stored)
       inspect_input(area, descriptors.at(area, chip), was_fetched(area));
   }
 
@@ -154,7 +154,10 @@ void ChipRun::run(Engine& engine, Engine& spare, const Launch& launch, int chip,
   if (!footprint.overreaches.empty() && widen_windows(footprint)) engine.bind(launch, chip, *this);
   for (int index = 0; index < areas; ++index) {
     const Area& area = program_->areas[index];
-    if (!area.stored || ranges_[index].empty() || store_is_merged_away(*program_, area)) continue;
+    if (!area.stored || ranges_[index].empty()) continue;
+    const bool unread = !footprint.unread.empty() && footprint.unread[index];
+    if (area.loaded && !unread) inspect_input(index, descriptors.at(index, chip), was_fetched(index));
+    if (store_is_merged_away(*program_, area)) continue;
     Window& window = windows[index];
     window.written = results_.expect_stores(area, chip, descriptors.at(index, chip).range, {window.data, window.size},
                                             was_fetched(index), footprint.covered[index]);

@@ -11,6 +11,7 @@ using Shape = Node::Shape;
 Accesses::Accesses(const Program& program, const LaneGraph& graph, const AffineValues& values)
     : program_{program}, graph_{graph}, streams_(graph.size()), bytes_(graph.size()) {
   footprint_.covered.resize(program.areas.size());
+  footprint_.unread.resize(program.areas.size());
   for (int area = 0; area < std::ssize(program.areas); ++area) {
     if (program.areas[area].stored) stored_.push_back({area});
   }
@@ -21,6 +22,7 @@ Accesses::Accesses(const Program& program, const LaneGraph& graph, const AffineV
       // Only ever read.
       streams_[id].data = reinterpret_cast<std::byte*>(const_cast<Word*>(&values[id].base));  // NOLINT(*-const-cast)
     }
+    if (node.kind == Kind::kApply && node.primitive == Primitive::kFadIf && node.live()) add_gate(node, values);
     if (node.kind < Kind::kLoad || !node.live()) continue;
     const Mop& mop = program.mop(node.statement);
     const bool load = node.kind == Kind::kLoad;
@@ -34,6 +36,15 @@ Accesses::Accesses(const Program& program, const LaneGraph& graph, const AffineV
     } else if (load) {
       gathered_areas_.push_back(mop.area);
     }
+  }
+}
+
+void Accesses::add_gate(const Node& node, const AffineValues& values) {
+  const Node& product = graph_[node.in[1]];
+  if (graph_[node.in[2]].shape != Shape::kUniform || product.kind != Kind::kApply || product.uses != 1) return;
+  const NodeId load = product.in[0];
+  for (StoredArea& area : stored_) {
+    if (graph_[load].uses == 1 && std::ranges::count(area.loads, load) > 0) area.gates.push_back(&values[node.in[2]]);
   }
 }
 
@@ -119,6 +130,9 @@ const Footprint& Accesses::bind(const Launch& launch, const ChipMemory& memory) 
                         std::ranges::all_of(area.loads, [&](NodeId load) { return graph_[load].seed_only; });
     const Word count = totals ? 1 : launch.inner();
     area.independent = independent(area, launch.outer(), count);
+    footprint_.unread[area.area] =
+        !area.gates.empty() && area.gates.size() == area.loads.size() &&
+        std::ranges::none_of(area.gates, [](const Affine* gate) { return (gate->base & 1) != 0; });
     footprint_.covered[area.area] =
         area.independent && bytes_stored(area) * launch.outer() * count == memory.windows[area.area].size;
   }
@@ -131,22 +145,31 @@ const Accesses::StoredArea* Accesses::stored_area(NodeId node) const {
   return found == stored_.end() ? nullptr : &*found;
 }
 
-/// True if all lanes move together, and one loop's step clears everything that the other loop touches.
-bool Accesses::independent(const StoredArea& area, Word lines, Word count) const {
+/// True if all lanes move together, and one loop's step clears everything that the other loop touches. Lanes whose
+/// paths never meet are judged apart.
+bool Accesses::independent(const StoredArea& area, Word lines, Word count) {
   const Stream& first = streams_[area.stores.front()];
-  const std::byte* least = first.data;
-  const std::byte* most = first.data;
+  lanes_.clear();
   for (const auto* nodes : {&area.loads, &area.stores}) {
     for (const NodeId node : *nodes) {
       const Stream& stream = streams_[node];
       if (stream.data == nullptr || stream.inner != first.inner || stream.outer != first.outer) return false;
-      least = std::min<const std::byte*>(least, stream.data);
-      most = std::max<const std::byte*>(most, stream.data + bytes_[node]);
+      lanes_.emplace_back(stream.data, stream.data + bytes_[node]);
     }
   }
+  std::ranges::sort(lanes_);
+  const std::int64_t path =
+      std::abs(std::int64_t{first.inner}) * (count - 1) + std::abs(std::int64_t{first.outer}) * (lines - 1);
+  std::int64_t width = 0;
+  auto [least, most] = lanes_.front();
+  for (const auto& [begin, end] : lanes_) {
+    if (begin - most >= path) least = begin;
+    most = std::max(most, end);
+    width = std::max<std::int64_t>(width, most - least);
+  }
   const auto nests = [&](std::int64_t small, std::int64_t small_count, std::int64_t large, std::int64_t large_count) {
-    return (small_count == 1 || std::abs(small) >= most - least) &&
-           (large_count == 1 || std::abs(large) >= std::abs(small) * (small_count - 1) + (most - least));
+    return (small_count == 1 || std::abs(small) >= width) &&
+           (large_count == 1 || std::abs(large) >= std::abs(small) * (small_count - 1) + width);
   };
   return nests(first.inner, count, first.outer, lines) || nests(first.outer, lines, first.inner, count);
 }

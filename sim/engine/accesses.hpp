@@ -26,7 +26,8 @@ class Accesses {
     int area = 0;
     std::vector<NodeId> loads;
     std::vector<NodeId> stores;
-    bool independent = false;  ///< in this launch, no iteration reads or overwrites what another one needs
+    std::vector<const Affine*> gates;  ///< of the loads that only an OP_CFMA with a uniform condition uses
+    bool independent = false;          ///< in this launch, no iteration reads or overwrites what another one needs
   };
 
   Accesses(const Program& program, const LaneGraph& graph, const AffineValues& values);
@@ -67,10 +68,11 @@ class Accesses {
     std::vector<Access> members;
   };
 
+  void add_gate(const Node& node, const AffineValues& values);
   void add_access(NodeId first_live, const AffineValues& values);
   /// Returns false if a load may leave its range.
   bool resolve(const Family& family, const Window* windows, Word lines, Word count);
-  [[nodiscard]] bool independent(const StoredArea& area, Word lines, Word count) const;
+  [[nodiscard]] bool independent(const StoredArea& area, Word lines, Word count);
   [[nodiscard]] std::uint64_t bytes_stored(const StoredArea& area) const;
 
   const Program& program_;
@@ -79,7 +81,8 @@ class Accesses {
   std::vector<int> gathered_areas_;  ///< of the loads whose addresses are not affine
   std::vector<StoredArea> stored_;
   std::vector<Stream> streams_;
-  std::vector<std::uint8_t> bytes_;  ///< by node, of a lane
+  std::vector<std::uint8_t> bytes_;                                   ///< by node, of a lane
+  std::vector<std::pair<const std::byte*, const std::byte*>> lanes_;  ///< of one area, in the first iteration
   Footprint footprint_;
 };
 

@@ -60,21 +60,32 @@ class Finder {
     }
   }
 
-  void find_store(Chain& chain) const {
-    NodeId next = only_user(chain.result);
-    NodeId sum = kNoNode;
-    NodeId addend = kNoNode;
-    if (next != kNoNode && applies(next, Primitive::kFad)) {
-      sum = next;
-      addend = graph_[sum].in[graph_[sum].in[0] == chain.result ? 1 : 0];
-      next = operand(addend) ? only_user(sum) : kNoNode;
+  /// Whether `sum` adds an operand to the chain's result.
+  bool find_addend(Chain& chain, NodeId sum) const {
+    const std::vector<NodeId>& in = graph_[sum].in;
+    const auto uniform = [&](NodeId id) { return graph_[id].shape == Node::Shape::kUniform; };
+    chain.sum = sum;
+    if (applies(sum, Primitive::kFad)) {
+      chain.addend = in[in[0] == chain.result ? 1 : 0];
+    } else if (applies(sum, Primitive::kFadIf) && in[0] == chain.result && applies(in[1], Primitive::kFml) &&
+               graph_[in[1]].uses == 1 && uniform(in[2]) && uniform(graph_[in[1]].in[1])) {
+      chain.addend = graph_[in[1]].in[0];
+      chain.scale = graph_[in[1]].in[1];
+      chain.condition = in[2];
     }
+    return chain.addend != kNoNode && operand(chain.addend);
+  }
+
+  void find_store(Chain& chain) const {
+    Chain ended = chain;
+    NodeId next = only_user(chain.result);
+    if (next != kNoNode && graph_[next].kind == Kind::kApply)
+      next = find_addend(ended, next) ? only_user(next) : kNoNode;
     if (next == kNoNode || graph_[next].kind != Kind::kStore || graph_[next].in.size() > 2 ||
         !affine_access(graph_[next]))
       return;
+    chain = std::move(ended);
     chain.store = next;
-    chain.sum = sum;
-    chain.addend = addend;
   }
 
   const Program& program_;

@@ -47,6 +47,16 @@ ChainRunner::ChainRunner(const LaneGraph& graph, const Accesses& accesses, std::
   }
 }
 
+Word ChainRunner::uniform(NodeId node) const {
+  Word word = 0;
+  std::memcpy(&word, accesses_[node].data, sizeof word);
+  return word;
+}
+
+NodeId ChainRunner::addend(const Chain& chain) const {
+  return chain.condition == kNoNode || (uniform(chain.condition) & 1) != 0 ? chain.addend : kNoNode;
+}
+
 /// Decides which operand of each term is the source.
 bool ChainRunner::orient(Bound& chain) const {
   const int step = chain.terms[0].source->inner | chain.terms[0].coefficient->inner;
@@ -82,14 +92,15 @@ bool ChainRunner::interleaves(const Bound& first, const Bound& other, int offset
 bool ChainRunner::can_store(int index, int first, int offset, const ChipMemory& memory) const {
   const Chain& chain = chains_[index];
   const Chain& leader = chains_[first];
-  if (chain.store == kNoNode || (chain.addend == kNoNode) != (leader.addend == kNoNode)) return false;
+  if (chain.store == kNoNode || (addend(chain) == kNoNode) != (addend(leader) == kNoNode)) return false;
   const int step = bound_[first].terms[0].source->inner;
   const Accesses::StoredArea& area = *accesses_.stored_area(chain.store);
   if (!area.independent || memory.windows[area.area].written != nullptr || accesses_[chain.store].inner != step ||
       !follows(accesses_[leader.store], accesses_[chain.store], offset)) {
     return false;
   }
-  if (chain.addend != kNoNode) {
+  if (addend(chain) != kNoNode) {
+    if (chain.scale != kNoNode && lane::real(uniform(chain.scale)) != 1) return false;
     const Accesses::StoredArea* source = accesses_.stored_area(chain.addend);
     if (!fits(accesses_[chain.addend], step) || !follows(accesses_[leader.addend], accesses_[chain.addend], offset) ||
         (source != nullptr && !source->independent)) {
@@ -173,7 +184,7 @@ void ChainRunner::add_rows(Word line, Word lines, Word first_line) {
     for (Word at = line; at < line + lines; ++at) {
       const auto term = [&](const Stream& stream) { return ChainRow::Term{stream.at(at), stream.inner != 0}; };
       ChainRow& row = rows_.emplace_back(ChainRow{.seed = term(*bound_[group->first].seed)});
-      if (group->stores && chain.addend != kNoNode) row.addend = term(accesses_[chain.addend]);
+      if (group->stores && addend(chain) != kNoNode) row.addend = term(accesses_[chain.addend]);
       row.out = group->stores ? accesses_[chain.store].at(at) : result(group->first).at(at - first_line);
     }
   }

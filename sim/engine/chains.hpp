@@ -16,6 +16,9 @@ struct Chain {
   NodeId store = kNoNode;
   NodeId sum = kNoNode;
   NodeId addend = kNoNode;
+  /// Set if `sum` is an OP_CFMA: it adds `scale` × `addend` if `condition` holds. Both are uniform.
+  NodeId condition = kNoNode;
+  NodeId scale = kNoNode;
 };
 
 std::vector<Chain> find_chains(const Program& program, const LaneGraph& graph);
@@ -61,6 +64,9 @@ class ChainRunner {
     std::size_t scratch = 0;
   };
 
+  [[nodiscard]] Word uniform(NodeId node) const;
+  /// What is added to a chain's result in this launch, if anything.
+  [[nodiscard]] NodeId addend(const Chain& chain) const;
   bool orient(Bound& chain) const;
   [[nodiscard]] bool same_sources(const Bound& a, const Bound& b, int offset) const;
   [[nodiscard]] bool interleaves(const Bound& first, const Bound& other, int offset) const;

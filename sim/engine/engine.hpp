@@ -17,6 +17,7 @@ struct Footprint {
 
   std::vector<Overreach> overreaches;
   bool loads_in_range = false;
+  std::vector<bool> unread;   ///< by area with stores: nothing that is loaded from it is used
   std::vector<bool> covered;  ///< by area: every byte of the window is stored to
 };
 

@@ -152,6 +152,7 @@ struct HostCounts {
   int chip_descriptors = 0;  ///< likewise
   int drain_descriptors = 0;
   int overlap_descriptors = 0;
+  bool operator==(const HostCounts&) const = default;
 };
 
 /// What is fixed about a program before its first statement.
