@@ -32,26 +32,20 @@ Case matmul(Index rows, Index depth, Index columns) {
   return {fmt::format("matmul {}×{}×{}", rows, depth, columns), MatmulShape{rows, depth, columns}};
 }
 
-std::array<Index, 3> sizes(const ConvShape& shape) {
-  return {shape.input_size(), shape.filters * shape.terms(), shape.output_size()};
-}
-std::array<Index, 3> sizes(const MatmulShape& shape) {
-  return {shape.rows * shape.depth, shape.depth * shape.columns, shape.rows * shape.columns};
-}
-
 double median(const std::vector<double>& values) {
   return median_of(static_cast<int>(values.size()), [next = values.begin()]() mutable { return *next++; });
 }
 
 std::vector<std::string> measure(const Case& item, const Machine& machine) {
-  const auto [first_size, second_size, output_size] =
-      std::visit([](const auto& shape) { return sizes(shape); }, item.workload);
+  const auto [first_size, second_size, bias_size, output_size] =
+      std::visit([](const auto& shape) { return tensor_sizes(shape); }, item.workload);
   const Tensor first = random_tensor({first_size}, 1);
   const Tensor second = random_tensor({second_size}, 2);
   std::vector<float> output(output_size);
   std::vector<float> reference(output_size);
   const Yardstick yardstick = onednn(item.workload, {first.data, second.data, {}, reference});
-  const std::unique_ptr<Plan> plan = make_plan(item.workload, machine);
+  const auto plan = make_plan(item.workload, machine);
+  const auto classic = make_plan(item.workload, machine, Mapping::kClassic);
 
   // They take turns, so that a busy moment slows both. Each is warmed before it is timed.
   const auto warm_time = [](const auto& work) {
@@ -59,8 +53,10 @@ std::vector<std::string> measure(const Case& item, const Machine& machine) {
     return seconds_of(work);
   };
   std::vector<double> ours;
+  std::vector<double> classics;
   std::vector<double> theirs;
   for (int round = 0; round < kRounds; ++round) {
+    classics.push_back(warm_time([&] { run(*classic, machine, {first.data, second.data, {}, output}); }));
     ours.push_back(warm_time([&] { run(*plan, machine, {first.data, second.data, {}, output}); }));
     theirs.push_back(warm_time(yardstick.run));
   }
@@ -68,8 +64,12 @@ std::vector<std::string> measure(const Case& item, const Machine& machine) {
   if (max_error(output, reference) > 1e-4) fail("{}: the array and oneDNN disagree", item.name);
   const auto macs = static_cast<double>(std::visit([](const auto& shape) { return shape.macs(); }, item.workload));
   const auto rate = [&](double seconds) { return fmt::format("{:.1f}", macs / seconds / 1e9); };
-  return {item.name, format_seconds(median(ours)), rate(median(ours)), rate(median(theirs)),
-          format_share(median(theirs), median(ours))};
+  return {item.name,
+          format_seconds(median(ours)),
+          rate(median(ours)),
+          rate(median(theirs)),
+          format_share(median(theirs), median(ours)),
+          format_share(median(theirs), median(classics))};
 }
 
 /// OpenMP, which oneDNN uses, must be told before the process starts.
@@ -87,8 +87,8 @@ void run_cases(std::string_view filter) {
                                 conv(1, 64, 56, 64, 3, 1, 1),  conv(4, 128, 14, 128, 3, 1, 1),
                                 conv(1, 3, 224, 64, 7, 2, 3),  conv(1, 64, 56, 128, 1, 1, 0),
                                 matmul(1001, 333, 517),        matmul(64, 64, 64)};
-  Table table{"lrrrr"};
-  table.add({"one core, GMAC/s", "time", "Catena", "oneDNN", "ratio"});
+  Table table{"lrrrrr"};
+  table.add({"one core, GMAC/s", "time", "Catena", "oneDNN", "ratio", "with classic"});
   for (const Case& item : cases) {
     if (item.name.find(filter) != std::string::npos) table.add(measure(item, load_machine()));
   }

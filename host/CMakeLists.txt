@@ -7,6 +7,9 @@ catena_layer(host
   backends/comparison.cpp
   backends/cpu.cpp
   backends/cudnn_loader.cpp
+  emit/arguments.cpp
+  emit/emit_c.cpp
+  emit/region_text.cpp
   formats/npy.cpp
   formats/npy_header.cpp
   formats/output_file.cpp

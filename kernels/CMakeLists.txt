@@ -3,7 +3,17 @@ find_package(TBB REQUIRED)
 catena_layer(kernels
   classic_conv.cpp
   classic_matmul.cpp
+  elementwise.cpp
+  estimate.cpp
+  packing.cpp
   pieces.cpp
   plan.cpp
-  shapes.cpp)
+  planner.cpp
+  prediction.cpp
+  search.cpp
+  sequencer.cpp
+  shapes.cpp
+  tile_program.cpp
+  tiled_plan.cpp
+  tiling.cpp)
 target_link_libraries(catena_kernels PUBLIC catena::sim PRIVATE TBB::tbb)

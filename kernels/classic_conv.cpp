@@ -94,50 +94,24 @@ class ClassicConv final : public Plan {
         tiles_{divide_up(shape.output().height, tiling_.tile.height),
                divide_up(shape.output().width, tiling_.tile.width)} {
     build(machine);
+    lay_out();
+    outline_.summary =
+        fmt::format("classic: {} × {} taps down the rows, {} filters across, {}×{} outputs a launch", tiling_.runs,
+                    tiling_.taps, kColumns * tiling_.chips, tiling_.tile.height, tiling_.tile.width);
+    outline_.loops = {{"image", shape.batch},    {"group", shape.groups},        {"y", tiles_.height, true},
+                      {"x", tiles_.width, true}, {"pass", tiling_.passes, true}, {"filters", tiling_.blocks, true}};
+    outline_.part_loops = 4;
   }
 
-  [[nodiscard]] std::string describe() const override {
-    return fmt::format("classic: {} × {} taps down the rows, {} filters across, {}×{} outputs a launch", tiling_.runs,
-                       tiling_.taps, kColumns * tiling_.chips, tiling_.tile.height, tiling_.tile.width);
-  }
-  [[nodiscard]] const Program& program() const override { return *program_; }
-  [[nodiscard]] Index parts() const override { return shape_.batch * shape_.groups * tiles_.area(); }
-
-  /// The array adds to the output, so the host fills it first.
-  [[nodiscard]] HostWork host_work() const override {
-    const Index padding = shape_.pad == Size2{0, 0} ? 0 : shape_.input_size() + padded_floats();
-    return {.bytes = static_cast<std::uint64_t>((padding + shape_.output_size()) * kFloatBytes)};
-  }
-  [[nodiscard]] HostWork setup_work() const override {
-    return {.bytes = static_cast<std::uint64_t>((shape_.filters * shape_.terms() + weight_floats_) * kFloatBytes)};
-  }
-
-  void stage(const Operands* operands, Staging& staging) const override {
-    const bool values = operands != nullptr;
-    Operands staged = values ? *operands : Operands{};
-    if (values) {
-      validate(shape_, staged);
-      if (shape_.pad != Size2{0, 0}) staged.first = staging.packed_first = pad(staged.first);
-      staged.second = staging.packed_second = pack_weights(staged.second);
-      const Index pixels = shape_.output().area();
-      for (Index plane = 0; plane < shape_.batch * shape_.filters; ++plane) {
-        std::ranges::fill(staged.output.subspan(plane * pixels, pixels),
-                          shape_.bias ? staged.bias[plane % shape_.filters] : 0);
-      }
-    }
-    staging.first = stage_input(staging, values, staged.first, padded_floats());
-    staging.second = stage_input(staging, values, staged.second, weight_floats_);
-    staging.output = stage_output(staging, values, staged.output, shape_.output_size());
-    staging.zeros = staging.space.reserve(input_floats(shape_, tiling_.taps, tiling_.tile) * kFloatBytes);
-  }
-
-  void launch_part(Index part, const Staging& staging, Device& device) const override {
+  void set_launch(std::span<const Index> at, const Addresses& addresses, Launch& launch) const override {
     const Size2 output = shape_.output();
-    const Index slice = part / tiles_.area();  // one group of one image
-    const Index y = part % tiles_.area() / tiles_.width * tiling_.tile.height;
-    const Index x = part % tiles_.width * tiling_.tile.width;
+    const Index group = at[1];
+    const Index slice = at[0] * shape_.groups + group;
+    const Index y = at[2] * tiling_.tile.height;
+    const Index x = at[3] * tiling_.tile.width;
+    const Index pass = at[4];
+    const Index block = at[5];
     const Size2 tile{std::min(tiling_.tile.height, output.height - y), std::min(tiling_.tile.width, output.width - x)};
-    Launch launch{program_};
     launch.set_loops(tile.height, tile.width);
     walk_.start(launch);
     launch.set(input_length_, input_floats(shape_, tiling_.taps, tile));
@@ -145,14 +119,9 @@ class ClassicConv final : public Plan {
     const Index input_corner = slice * (shape_.channels / shape_.groups) * shape_.padded().area() +
                                y * shape_.stride.height * shape_.padded().width + x * shape_.stride.width;
     const Index output_corner = slice * (shape_.filters / shape_.groups) * output.area() + y * output.width + x;
-    for (Index pass = 0; pass < tiling_.passes; ++pass) {
-      set_inputs(launch, staging, input_corner, pass);
-      for (Index block = 0; block < tiling_.blocks; ++block) {
-        set_weights(launch, staging, (slice % shape_.groups * tiling_.passes + pass) * tiling_.blocks + block);
-        set_outputs(launch, staging, output_corner, block);
-        device.launch(launch);
-      }
-    }
+    set_inputs(launch, addresses, input_corner, pass);
+    set_weights(launch, addresses, (group * tiling_.passes + pass) * tiling_.blocks + block);
+    set_outputs(launch, addresses, output_corner, block);
   }
 
  private:
@@ -203,54 +172,57 @@ class ClassicConv final : public Plan {
       add_to_memory(p, {row + 1, column}, MemoryOp::kLdwr, sums[column], top, walk_.both,
                     {.top = top, .length = output_length_, .force = p.literal(1)});
     }
-    program_ = p.build();
+    outline_.program = p.build();
   }
 
-  [[nodiscard]] Index padded_floats() const { return shape_.batch * shape_.channels * shape_.padded().area(); }
+  [[nodiscard]] bool padded() const { return shape_.pad != Size2{0, 0}; }
 
-  [[nodiscard]] std::vector<float> pad(std::span<const float> input) const {
-    std::vector<float> padded(padded_floats());
+  void lay_out() {
     const auto [height, width] = shape_.image;
-    for (Index line = 0; line < shape_.batch * shape_.channels * height; ++line) {
-      const Index padded_line = line / height * shape_.padded().height + line % height + shape_.pad.height;
-      std::ranges::copy(input.subspan(line * width, width),
-                        padded.begin() + padded_line * shape_.padded().width + shape_.pad.width);
-    }
-    return padded;
-  }
-
-  /// As [group][pass][filter][term], so that each launch's weights are one range.
-  [[nodiscard]] std::vector<float> pack_weights(std::span<const float> weights) const {
-    std::vector<float> packed(weight_floats_);
+    const Index planes = shape_.batch * shape_.channels;
     const Index depth = tiling_.runs * tiling_.taps;
     const Index filters = shape_.filters / shape_.groups;
-    for (Index filter = 0; filter < shape_.filters; ++filter) {
-      for (Index pass = 0; pass < tiling_.passes; ++pass) {
-        const Index to =
-            (filter / filters * tiling_.passes + pass) * tiling_.blocks * block_floats_ + filter % filters * depth;
-        std::ranges::copy(
-            weights.subspan(filter * shape_.terms() + pass * depth, std::min(depth, shape_.terms() - pass * depth)),
-            packed.begin() + to);
-      }
+    set_tensors(tensor_sizes(shape_));
+    outline_.floats[Buffer::kZeros] = input_floats(shape_, tiling_.taps, tiling_.tile);
+    if (padded()) {
+      add({Buffer::kFirst,
+           Buffer::kPackedFirst,
+           {{planes, height * width}, {height, width, -shape_.pad.height}, {width, 1, -shape_.pad.width}},
+           {{planes, 0}, {shape_.padded().height, 1}, {shape_.padded().width, 2}}});
     }
-    return packed;
+    // As [group][pass][filter][term], so that each launch's weights are one range.
+    add({.tensor = Buffer::kSecond,
+         .packed = Buffer::kPackedSecond,
+         .coordinates = {{shape_.groups, filters * shape_.terms()}, {filters, shape_.terms()}, {shape_.terms(), 1}},
+         .axes = {{shape_.groups, 0},
+                  {tiling_.passes, 2, depth},
+                  {tiling_.blocks * kColumns * tiling_.chips, 1},
+                  {depth, 2}},
+         .once = true});
+    // The array adds to the output, so the host fills it first.
+    add({.tensor = Buffer::kBias,
+         .packed = Buffer::kOutput,
+         .coordinates = {{shape_.bias ? shape_.filters : 0, 1}},
+         .axes = {{shape_.batch, 0, 0}, {shape_.filters, 0}, {shape_.output().area(), 0, 0}},
+         .kind = Packing::Kind::kFill});
   }
 
-  void set_inputs(Launch& launch, const Staging& staging, Index corner, Index pass) const {
+  void set_inputs(Launch& launch, const Addresses& addresses, Index corner, Index pass) const {
+    const Address input = addresses[padded() ? Buffer::kPackedFirst : Buffer::kFirst];
     for (Index index = 0; index < tiling_.runs; ++index) {
       const Index term = (pass * tiling_.runs + index) * tiling_.taps;
       const Index first = corner + term / shape_.kernel.area() * shape_.padded().area() +
                           tap_offset(shape_, term % shape_.kernel.area());
-      const Address top = term < shape_.terms() ? staging.first + first * kFloatBytes : staging.zeros;
+      const Address top = term < shape_.terms() ? input + first * kFloatBytes : addresses[Buffer::kZeros];
       launch.set(runs_[index].top, top);
       for (Index tap = 0; tap < tiling_.taps; ++tap)
         launch.set(runs_[index].pixels[tap], top + tap_offset(shape_, tap) * kFloatBytes);
     }
   }
 
-  void set_weights(Launch& launch, const Staging& staging, Index block) const {
-    Address next = staging.second + block * block_floats_ * kFloatBytes;
-    launch.set(weights_top_, whole_weights_ ? staging.second : next);
+  void set_weights(Launch& launch, const Addresses& addresses, Index block) const {
+    Address next = addresses[Buffer::kPackedSecond] + block * block_floats_ * kFloatBytes;
+    launch.set(weights_top_, whole_weights_ ? addresses[Buffer::kPackedSecond] : next);
     for (int filter = 0; filter < kColumns * tiling_.chips; ++filter) {
       for (const Run& run : runs_) {
         launch.set(run.weights[filter % kColumns], next, filter / kColumns);
@@ -260,10 +232,10 @@ class ClassicConv final : public Plan {
   }
 
   /// A column without a filter gets a top of 0, which suppresses its transfers.
-  void set_outputs(Launch& launch, const Staging& staging, Index corner, Index block) const {
+  void set_outputs(Launch& launch, const Addresses& addresses, Index corner, Index block) const {
     for (int index = 0; index < kColumns * tiling_.chips; ++index) {
       const Index filter = block * kColumns * tiling_.chips + index;
-      const Address top = staging.output + (corner + filter * shape_.output().area()) * kFloatBytes;
+      const Address top = addresses[Buffer::kOutput] + (corner + filter * shape_.output().area()) * kFloatBytes;
       launch.set(outputs_[index % kColumns], filter < shape_.filters / shape_.groups ? top : 0, index / kColumns);
     }
   }
@@ -275,7 +247,6 @@ class ClassicConv final : public Plan {
   bool whole_weights_;  ///< they all stay in local memory
   Size2 tiles_;
 
-  ProgramPtr program_;
   Walk walk_;
   std::vector<Run> runs_;
   Columns outputs_;
@@ -286,6 +257,7 @@ class ClassicConv final : public Plan {
 
 std::unique_ptr<Plan> classic_plan(const ConvShape& shape, const Machine& machine) {
   validate(shape);
+  if (shape.relu) fail("the classic mapping has no ReLU\n  use --mapping auto");
   return std::make_unique<ClassicConv>(shape, machine);
 }
 

@@ -41,14 +41,6 @@ MatmulTiling choose_tiling(const MatmulShape& shape, const Machine& machine) {
   return tiling;
 }
 
-std::vector<float> repitch(std::span<const float> matrix, Index columns, Index pitch) {
-  std::vector<float> wide(matrix.size() / columns * pitch);
-  for (Index line = 0; line < std::ssize(matrix) / columns; ++line) {
-    std::ranges::copy(matrix.subspan(line * columns, columns), wide.begin() + line * pitch);
-  }
-  return wide;
-}
-
 class ClassicMatmul final : public Plan {
  public:
   ClassicMatmul(const MatmulShape& shape, const Machine& machine)
@@ -58,58 +50,40 @@ class ClassicMatmul final : public Plan {
         padded_{tiling_.pitch != shape.columns},
         strips_{divide_up(tiling_.pitch, tiling_.width)} {
     build(machine);
+    lay_out();
+    outline_.summary = fmt::format("classic: {} lines of B down the rows, {}×{} outputs a launch", tiling_.depth,
+                                   tiling_.lines * tiling_.chips, tiling_.width);
+    outline_.loops = {{"lines", even_rounds() + (shape.rows % tiling_.chips > 0 ? 1 : 0), true},
+                      {"columns", strips_, true},
+                      {"pass", tiling_.passes}};
+    outline_.part_loops = 2;
   }
 
-  [[nodiscard]] std::string describe() const override {
-    return fmt::format("classic: {} lines of B down the rows, {}×{} outputs a launch", tiling_.depth,
-                       tiling_.lines * tiling_.chips, tiling_.width);
-  }
-  [[nodiscard]] const Program& program() const override { return *program_; }
-  [[nodiscard]] Index parts() const override { return divide_up(shape_.rows, tiling_.lines * tiling_.chips) * strips_; }
-
-  /// The array adds to C, so the host clears it first.
-  [[nodiscard]] HostWork host_work() const override {
-    Index floats = shape_.rows * tiling_.pitch;
-    if (tiling_.packed_a) floats += shape_.rows * shape_.depth + a_floats();
-    if (padded_) floats += shape_.depth * (shape_.columns + tiling_.pitch) + 2 * shape_.rows * shape_.columns;
-    return {.bytes = static_cast<std::uint64_t>(floats * kFloatBytes)};
-  }
-  [[nodiscard]] HostWork setup_work() const override { return {}; }
-
-  void stage(const Operands* operands, Staging& staging) const override {
-    const bool values = operands != nullptr;
-    Operands staged = values ? *operands : Operands{};
-    if (values) {
-      validate(shape_, staged);
-      if (tiling_.packed_a) staged.first = staging.packed_first = pack_a(staged.first);
-      if (padded_) {
-        staged.second = staging.packed_second = repitch(staged.second, shape_.columns, tiling_.pitch);
-        staged.output = staging.packed_output = std::vector<float>(shape_.rows * tiling_.pitch);
-      } else {
-        std::ranges::fill(staged.output, 0);
-      }
+  /// An idle chip keeps tops of 0, which suppress its transfers.
+  void set_launch(std::span<const Index> at, const Addresses& addresses, Launch& launch) const override {
+    const Round round = round_at(at[0]);
+    const Index column = at[1] * tiling_.width;
+    const Index first = at[2] * tiling_.depth;
+    const Index width = std::min(tiling_.width, tiling_.pitch - column);
+    launch.set_loops(round.lines, width / kStep);
+    walk_.start(launch);
+    launch.set(a_.length, round.lines * a_pitch_);
+    launch.set(b_length_, width);
+    launch.set(c_.length, round.lines * width);
+    for (Index k = 0; k < tiling_.depth; ++k) {
+      const Address line = addresses[padded_ ? Buffer::kPackedSecond : Buffer::kSecond] +
+                           ((first + k) * tiling_.pitch + column) * kFloatBytes;
+      set_line(launch, rows_[k].b_top, rows_[k].b, first + k < shape_.depth ? line : addresses[Buffer::kZeros], 0);
     }
-    staging.first = stage_input(staging, values, staged.first, a_floats());
-    staging.second = stage_input(staging, values, staged.second, shape_.depth * tiling_.pitch);
-    staging.output = stage_output(staging, values, staged.output, shape_.rows * tiling_.pitch);
-    staging.zeros = staging.space.reserve(tiling_.width * kFloatBytes);
-  }
-
-  void unstage(const Operands& operands, const Staging& staging) const override {
-    for (Index line = 0; line < shape_.rows && padded_; ++line) {
-      std::copy_n(staging.packed_output.begin() + line * tiling_.pitch, shape_.columns,
-                  operands.output.subspan(line * shape_.columns).begin());
+    for (int chip = 0; chip < round.chips; ++chip) {
+      const Index line = round.line + chip * round.lines;
+      const Address a = addresses[tiling_.packed_a ? Buffer::kPackedFirst : Buffer::kFirst] +
+                        (line * a_pitch_ + (tiling_.packed_a ? first * shape_.rows : 0)) * kFloatBytes;
+      launch.set(a_.top, a, chip);
+      for (Index k = 0; k < tiling_.depth; ++k)
+        launch.set(rows_[k].a, a + (k + (tiling_.packed_a ? 0 : first)) * kFloatBytes, chip);
+      set_line(launch, c_.top, outputs_, addresses[product()] + (line * tiling_.pitch + column) * kFloatBytes, chip);
     }
-  }
-
-  /// All chips run the same number of lines. So the last lines take two rounds: an even share, then what is over.
-  void launch_part(Index part, const Staging& staging, Device& device) const override {
-    const Index line = part / strips_ * tiling_.lines * tiling_.chips;
-    const Index column = part % strips_ * tiling_.width;
-    const Index count = std::min(tiling_.lines * tiling_.chips, shape_.rows - line);
-    const Index over = count % tiling_.chips;
-    if (count > over) launch_round(staging, device, {line, column, count / tiling_.chips, tiling_.chips});
-    if (over > 0) launch_round(staging, device, {line + count - over, column, 1, over});
   }
 
  private:
@@ -120,7 +94,6 @@ class ClassicMatmul final : public Plan {
   };
   struct Round {
     Index line;
-    Index column;
     Index lines;  ///< on each chip
     Index chips;
   };
@@ -155,53 +128,46 @@ class ClassicMatmul final : public Plan {
                              .mask = Mask::kW1,
                              .range = a_,
                              .cell = Cell{row, 2}});
-      multiply_add(p, row + 1, sums, {a, Expand::kLowTwice}, pairs);
+      multiply_add(p, row + 1, sums, Operand{a, Expand::kLowTwice}, pairs);
     }
     for (int column = 0; column < kColumns; ++column) {
       outputs_[column] = p.chip_argument(fmt::format("c{}", column));
       add_to_memory(p, {row + 1, column}, MemoryOp::kLdr, sums[column], outputs_[column], walk_.both, c_);
     }
-    program_ = p.build();
+    outline_.program = p.build();
   }
 
-  [[nodiscard]] Index a_floats() const { return shape_.rows * tiling_.passes * tiling_.depth; }
+  [[nodiscard]] Buffer product() const { return padded_ ? Buffer::kPackedOutput : Buffer::kOutput; }
 
-  [[nodiscard]] std::vector<float> pack_a(std::span<const float> a) const {
-    std::vector<float> packed(a_floats());
-    for (Index line = 0; line < shape_.rows; ++line) {
-      for (Index k = 0; k < shape_.depth; k += tiling_.depth) {
-        std::ranges::copy(a.subspan(line * shape_.depth + k, std::min(tiling_.depth, shape_.depth - k)),
-                          packed.begin() + k * shape_.rows + line * tiling_.depth);
-      }
+  void lay_out() {
+    const auto [rows, depth, columns, binary] = shape_;
+    set_tensors(tensor_sizes(shape_));
+    outline_.floats[Buffer::kZeros] = tiling_.width;
+    if (tiling_.packed_a) {
+      add({Buffer::kFirst,
+           Buffer::kPackedFirst,
+           {{rows, depth}, {depth, 1}},
+           {{tiling_.passes, 1, tiling_.depth}, {rows, 0}, {tiling_.depth, 1}}});
     }
-    return packed;
+    // The array adds to C, so the host clears it first.
+    add({Buffer::kBias, product(), {{0, 1}}, {{rows * tiling_.pitch, 0, 0}}, Packing::Kind::kFill});
+    if (!padded_) return;
+    add({Buffer::kSecond, Buffer::kPackedSecond, {{depth, columns}, {columns, 1}}, {{depth, 0}, {tiling_.pitch, 1}}});
+    add({Buffer::kOutput,
+         Buffer::kPackedOutput,
+         {{rows, columns}, {columns, 1}},
+         {{rows, 0}, {tiling_.pitch, 1}},
+         Packing::Kind::kUnpack});
   }
 
-  /// An idle chip gets tops of 0, which suppress its transfers.
-  void launch_round(const Staging& staging, Device& device, const Round& round) const {
-    const Index width = std::min(tiling_.width, tiling_.pitch - round.column);
-    Launch launch{program_};
-    launch.set_loops(round.lines, width / kStep);
-    walk_.start(launch);
-    launch.set(a_.length, round.lines * a_pitch_);
-    launch.set(b_length_, width);
-    launch.set(c_.length, round.lines * width);
-    for (Index first = 0; first < shape_.depth; first += tiling_.depth) {
-      for (Index k = 0; k < tiling_.depth; ++k) {
-        const Address line = staging.second + ((first + k) * tiling_.pitch + round.column) * kFloatBytes;
-        set_line(launch, rows_[k].b_top, rows_[k].b, first + k < shape_.depth ? line : staging.zeros, 0);
-      }
-      for (int chip = 0; chip < round.chips; ++chip) {
-        const Index line = round.line + chip * round.lines;
-        const Address a =
-            staging.first + (line * a_pitch_ + (tiling_.packed_a ? first * shape_.rows : 0)) * kFloatBytes;
-        launch.set(a_.top, a, chip);
-        for (Index k = 0; k < tiling_.depth; ++k)
-          launch.set(rows_[k].a, a + (k + (tiling_.packed_a ? 0 : first)) * kFloatBytes, chip);
-        set_line(launch, c_.top, outputs_, staging.output + (line * tiling_.pitch + round.column) * kFloatBytes, chip);
-      }
-      device.launch(launch);
-    }
+  /// All chips run the same number of lines. So the lines that are over after an even share take one more round.
+  [[nodiscard]] Index even_rounds() const { return divide_up(shape_.rows / tiling_.chips, tiling_.lines); }
+
+  [[nodiscard]] Round round_at(Index index) const {
+    const Index over = shape_.rows % tiling_.chips;
+    if (index == even_rounds()) return {shape_.rows - over, 1, over};
+    const Index line = index * tiling_.lines * tiling_.chips;
+    return {line, std::min(tiling_.lines, (shape_.rows - line) / tiling_.chips), tiling_.chips};
   }
 
   static void set_line(Launch& launch, Value top, const Columns& bases, Address line, int chip) {
@@ -215,7 +181,6 @@ class ClassicMatmul final : public Plan {
   bool padded_;
   Index strips_;  ///< launches across a line of C
 
-  ProgramPtr program_;
   Walk walk_;
   std::vector<Row> rows_;
   Columns outputs_;
@@ -227,6 +192,7 @@ class ClassicMatmul final : public Plan {
 
 std::unique_ptr<Plan> classic_plan(const MatmulShape& shape, const Machine& machine) {
   validate(shape);
+  if (shape.binary) fail("the classic mapping has no binary product\n  use --mapping auto");
   return std::make_unique<ClassicMatmul>(shape, machine);
 }
 

@@ -14,18 +14,18 @@ Walk::Walk(ProgramBuilder& p, std::uint64_t position_step, std::uint64_t line_st
 }
 
 void Walk::start(Launch& launch) const {
-  // An accumulator is updated before it is used, so it starts one step back.
-  const auto back = [](std::uint64_t step) { return join({-split(step).low, -split(step).high}); };
-  launch.set(position_start_, back(position_step_));
-  launch.set(line_start_, back(line_step_));
+  launch.set(position_start_, step_back(0, position_step_));
+  launch.set(line_start_, step_back(0, line_step_));
 }
 
-void multiply_add(ProgramBuilder& p, int row, Columns& sums, Operand shared, const Columns& own) {
+void multiply_add(ProgramBuilder& p, int row, Columns& sums, const std::array<Operand, kColumns>& pixels,
+                  const Columns& weights) {
   for (int column = 0; column < kColumns; ++column) {
     const Cell cell{row, column};
-    sums[column] = sums[column]
-                       ? p.exe({.op = Op::kFma, .a = sums[column], .b = shared, .c = own[column], .cell = cell})
-                       : p.exe({.op = Op::kFml, .a = shared, .b = own[column], .cell = cell});
+    sums[column] =
+        sums[column]
+            ? p.exe({.op = Op::kFma, .a = sums[column], .b = pixels[column], .c = weights[column], .cell = cell})
+            : p.exe({.op = Op::kFml, .a = pixels[column], .b = weights[column], .cell = cell});
   }
 }
 
@@ -41,12 +41,19 @@ void add_to_memory(ProgramBuilder& p, Cell cell, MemoryOp size, Value sum, Value
          .cell = cell});
 }
 
-Address stage_input(Staging& staging, bool values, std::span<const float> tensor, Index size) {
-  return values ? staging.space.map_input(std::as_bytes(tensor)) : staging.space.reserve(size * kFloatBytes);
-}
-
-Address stage_output(Staging& staging, bool values, std::span<float> tensor, Index size) {
-  return values ? staging.space.map_output(std::as_writable_bytes(tensor)) : staging.space.reserve(size * kFloatBytes);
+void rectify(ProgramBuilder& p, int row, Columns& values) {
+  Columns keep;
+  for (int column = 0; column < kColumns; ++column) {
+    keep[column] = p.exe({.a = values[column],
+                          .logic = Logic::kXor,
+                          .d = p.literal(~0ULL),
+                          .shift = Shift::kSraa,
+                          .e = p.literal(31),
+                          .cell = Cell{row, column}});
+  }
+  for (int column = 0; column < kColumns; ++column)
+    values[column] =
+        p.exe({.a = values[column], .logic = Logic::kAnd, .d = keep[column], .cell = Cell{row + 1, column}});
 }
 
 }  // namespace catena

@@ -6,8 +6,6 @@
 
 namespace catena {
 
-inline constexpr Index kFloatBytes = sizeof(float);
-
 /// One value in each column of a row.
 using Columns = std::array<Value, kColumns>;
 
@@ -22,6 +20,11 @@ constexpr Index balanced(Index total, Index most) { return divide_up(total, divi
 /// Two byte offsets in the two lanes of a register.
 constexpr std::uint64_t offsets(Index high, Index low) {
   return join({static_cast<Word>(low), static_cast<Word>(high)});
+}
+
+/// Where an accumulator with this step starts, for its first value to be `first`: it is updated before it is used.
+constexpr std::uint64_t step_back(std::uint64_t first, std::uint64_t step) {
+  return join({split(first).low - split(step).low, split(first).high - split(step).high});
 }
 
 /// Byte offsets that follow the two loops, made in rows 0 and 1. Each lane has its own steps.
@@ -41,14 +44,17 @@ class Walk {
   std::uint64_t position_step_ = 0, line_step_ = 0;
 };
 
-/// sums[column] += shared × own[column], in `row`. Sums that are not set yet start as the product.
-void multiply_add(ProgramBuilder& p, int row, Columns& sums, Operand shared, const Columns& own);
+/// sums[column] += pixels[column] × weights[column], in `row`. Sums that are not set yet start as the product.
+void multiply_add(ProgramBuilder& p, int row, Columns& sums, const std::array<Operand, kColumns>& pixels,
+                  const Columns& weights);
+inline void multiply_add(ProgramBuilder& p, int row, Columns& sums, Operand shared, const Columns& own) {
+  multiply_add(p, row, sums, std::array{shared, shared, shared, shared}, own);
+}
+
+/// max(value, 0) in two rows from `row`, as a mask made from the sign.
+void rectify(ProgramBuilder& p, int row, Columns& values);
 
 /// Adds `sum` to memory in one folded cell. `size` is OP_LDR or OP_LDWR, and the offset is the low lane of `at`.
 void add_to_memory(ProgramBuilder& p, Cell cell, MemoryOp size, Value sum, Value base, Value at, const Range& range);
-
-/// Gives the array a tensor, or only its addresses if there are no values.
-Address stage_input(Staging& staging, bool values, std::span<const float> tensor, Index size);
-Address stage_output(Staging& staging, bool values, std::span<float> tensor, Index size);
 
 }  // namespace catena

@@ -3,19 +3,34 @@
 #include <memory>
 #include <string>
 
-#include "kernels/shapes.hpp"
+#include "kernels/packing.hpp"
 #include "sim/device/device.hpp"
 
 namespace catena {
 
-/// A plan's tensors where the array can reach them, with the copies that the host had to pack.
-struct Staging {
-  AddressSpace space;
-  Address first = 0;
-  Address second = 0;
-  Address output = 0;
-  Address zeros = 0;  ///< fills the rows that a last, short pass leaves over
-  std::vector<float> packed_first, packed_second, packed_output;
+using Addresses = PerBuffer<Address>;
+
+/// One of the host's loops around the launch.
+struct Loop {
+  std::string name;
+  Index count = 1;
+  bool ragged = false;  ///< its last two steps may cost more or less than the others
+};
+
+/// All of a plan that is plain data.
+struct Outline {
+  std::string summary;
+  std::vector<std::string> details;  ///< the plan in words
+  ProgramPtr program;
+  PerBuffer<Index> floats;
+  Index overrun = 0;  ///< floats past the end of a buffer that a range may cover
+  std::vector<Packing> packings;
+  std::vector<Loop> loops;  ///< outermost first
+  /// The steps of this many outer loops are *parts*. They write different outputs and read none of each other's, so
+  /// lanes and threads may share them out.
+  int part_loops = 0;
+  int lanes = 1;
+  bool drains_every_launch = false;  ///< because a launch loads what the one before stored
 };
 
 /// One way to run a kernel of one shape on one machine. It holds no data, and can be run any number of times.
@@ -26,20 +41,34 @@ class Plan {
   Plan& operator=(const Plan&) = delete;
   virtual ~Plan() = default;
 
-  /// The mapping in a line.
-  [[nodiscard]] virtual std::string describe() const = 0;
-  [[nodiscard]] virtual const Program& program() const = 0;
-  /// Packing that every run repeats, and packing of weights, which a deployed model does once.
-  [[nodiscard]] virtual HostWork host_work() const = 0;
-  [[nodiscard]] virtual HostWork setup_work() const = 0;
+  /// Sets the loop counts and arguments for one step of the loops. The arguments start as 0, and the Sequencer sets
+  /// those that name a prefetch or a post-drain.
+  virtual void set_launch(std::span<const Index> at, const Addresses& addresses, Launch& launch) const = 0;
 
-  /// Packs and maps the tensors. Without `operands` it only chooses addresses.
-  virtual void stage(const Operands* operands, Staging& staging) const = 0;
-  /// Parts write different outputs and read none of each other's, so devices on several threads may share them out.
-  [[nodiscard]] virtual Index parts() const = 0;
-  virtual void launch_part(Index part, const Staging& staging, Device& device) const = 0;
-  virtual void unstage(const Operands& /*operands*/, const Staging& /*staging*/) const {}
+  [[nodiscard]] const Outline& outline() const { return outline_; }
+  /// The mapping in a line.
+  [[nodiscard]] const std::string& describe() const { return outline_.summary; }
+  [[nodiscard]] const Program& program() const { return *outline_.program; }
+  [[nodiscard]] Index parts() const { return steps(outline_.part_loops); }
+  [[nodiscard]] Index launches() const { return steps(outline_.loops.size()); }
+  /// Packing that every run repeats, and packing of weights, which a deployed model does once.
+  [[nodiscard]] HostWork host_work() const { return work(false); }
+  [[nodiscard]] HostWork setup_work() const { return work(true); }
+
+ protected:
+  void set_tensors(const TensorSizes& sizes);
+  void add(Packing packing);
+
+  Outline outline_;
+
+ private:
+  [[nodiscard]] Index steps(std::size_t loops) const;
+  [[nodiscard]] HostWork work(bool once) const;
 };
+
+/// Gives each of a plan's buffers its address. Those without contents read as zeros.
+Addresses place(const Plan& plan, AddressSpace& space, const PerBuffer<std::span<const float>>& contents = {},
+                const PerBuffer<std::span<float>>& results = {});
 
 struct RunOptions {
   bool values = true;
@@ -49,7 +78,7 @@ struct RunOptions {
 };
 
 struct Outcome {
-  Counters counters;
+  Counters counters;  ///< with several lanes, the cycles of the slowest and the traffic of all
   std::uint64_t setup_cycles = 0;
   int threads = 0;  ///< that computed values
   HazardLog hazards;

@@ -65,20 +65,50 @@ void validate(const MatmulShape& shape) {
   count_elements(std::array{shape.rows, shape.columns}, "the product");
 }
 
-void validate(const ConvShape& shape, const Operands& operands) {
-  validate(shape);
-  check_span(operands.first.size(), shape.input_size(), "input");
-  check_span(operands.second.size(), shape.filters * shape.terms(), "weight tensor");
-  check_span(operands.bias.size(), shape.bias ? shape.filters : 0, "bias");
-  check_span(operands.output.size(), shape.output_size(), "output");
+void validate(const PoolShape& shape) {
+  validate(shape.as_conv());
+  if (shape.pad.height >= shape.window.height || shape.pad.width >= shape.window.width) {
+    fail("a {}×{} window could hold nothing but its {}×{} of padding", shape.window.height, shape.window.width,
+         shape.pad.height, shape.pad.width);
+  }
 }
 
-void validate(const MatmulShape& shape, const Operands& operands) {
-  validate(shape);
-  check_span(operands.first.size(), shape.rows * shape.depth, "matrix A");
-  check_span(operands.second.size(), shape.depth * shape.columns, "matrix B");
-  check_span(operands.bias.size(), 0, "bias");
-  check_span(operands.output.size(), shape.rows * shape.columns, "product");
+void validate(const ElementwiseShape& shape) {
+  if (shape.size < 1 || shape.size > kMostElements)
+    fail("a tensor has from 1 to {} elements, not {}", grouped(kMostElements), shape.size);
+}
+
+void validate(const TensorSizes& sizes, const Operands& operands) {
+  check_span(operands.first.size(), sizes.first, "first operand");
+  check_span(operands.second.size(), sizes.second, "second operand");
+  check_span(operands.bias.size(), sizes.bias, "bias");
+  check_span(operands.output.size(), sizes.output, "output");
+}
+
+Size2 PoolShape::output() const {
+  Size2 size = as_conv().output();
+  for (const auto axis : {&Size2::height, &Size2::width}) {
+    const Index covered = (size.*axis - 1) * stride.*axis + window.*axis;
+    if (ceil && covered < image.*axis + 2 * pad.*axis && size.*axis * stride.*axis < image.*axis + pad.*axis)
+      ++(size.*axis);
+  }
+  return size;
+}
+
+TensorSizes tensor_sizes(const ConvShape& shape) {
+  return {shape.input_size(), shape.filters * shape.terms(), shape.bias ? shape.filters : 0, shape.output_size()};
+}
+
+TensorSizes tensor_sizes(const MatmulShape& shape) {
+  return {shape.rows * shape.depth, shape.depth * shape.columns, 0, shape.rows * shape.columns};
+}
+
+TensorSizes tensor_sizes(const PoolShape& shape) {
+  return {.first = shape.planes * shape.image.area(), .output = shape.planes * shape.output().area()};
+}
+
+TensorSizes tensor_sizes(const ElementwiseShape& shape) {
+  return {shape.size, shape.kind == ElementwiseShape::Kind::kAdd ? shape.size : 0, 0, shape.size};
 }
 
 }  // namespace catena

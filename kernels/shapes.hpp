@@ -2,6 +2,7 @@
 // What the kernels compute. Tensors are float32, dense and row-major.
 
 #include <array>
+#include <compare>
 #include <cstdint>
 #include <span>
 
@@ -22,7 +23,7 @@ struct Size2 {
   Index width = 1;
 
   [[nodiscard]] Index area() const { return height * width; }
-  bool operator==(const Size2&) const = default;
+  auto operator<=>(const Size2&) const = default;
 };
 
 /// A cross-correlation of NCHW input with OIHW weights, padded with zeros on every side.
@@ -37,6 +38,7 @@ struct ConvShape {
   Size2 dilation;
   Index groups = 1;
   bool bias = false;
+  bool relu = false;
 
   [[nodiscard]] Size2 padded() const { return {image.height + 2 * pad.height, image.width + 2 * pad.width}; }
   /// The input that one output pixel spans.
@@ -52,6 +54,7 @@ struct ConvShape {
   [[nodiscard]] Index input_size() const { return batch * channels * image.area(); }
   [[nodiscard]] Index output_size() const { return batch * filters * output().area(); }
   [[nodiscard]] std::uint64_t macs() const { return static_cast<std::uint64_t>(output_size()) * terms(); }
+  auto operator<=>(const ConvShape&) const = default;
 };
 
 /// C[rows][columns] = A[rows][depth] × B[depth][columns].
@@ -59,9 +62,42 @@ struct MatmulShape {
   Index rows = 1;
   Index depth = 1;
   Index columns = 1;
+  bool binary = false;  ///< multiplies the signs, with zero as +1. B counts as a layer's weights.
 
   [[nodiscard]] std::uint64_t macs() const { return static_cast<std::uint64_t>(rows * columns) * depth; }
+  auto operator<=>(const MatmulShape&) const = default;
 };
+
+/// The maximum or mean of each window of each plane. Padding never wins a maximum, and counts as zeros in a mean.
+struct PoolShape {
+  enum class Kind : std::uint8_t { kMax, kAverage };
+  Kind kind = Kind::kMax;
+  Index planes = 1;  ///< batch × channels
+  Size2 image;
+  Size2 window;
+  Size2 stride;
+  Size2 pad{0, 0};
+  bool ceil = false;  ///< adds a last window that hangs over the edge, if it begins before the image ends
+
+  /// The depthwise convolution with the same windows, without `ceil`.
+  [[nodiscard]] ConvShape as_conv() const { return {1, planes, image, planes, window, stride, pad, {}, planes}; }
+  [[nodiscard]] Size2 output() const;
+  auto operator<=>(const PoolShape&) const = default;
+};
+
+/// max(first, 0), or first + second.
+struct ElementwiseShape {
+  enum class Kind : std::uint8_t { kRelu, kAdd };
+  Kind kind = Kind::kRelu;
+  Index size = 1;
+
+  auto operator<=>(const ElementwiseShape&) const = default;
+};
+
+/// input × weights[channel] + bias[channel], as in a batch norm: a depthwise 1×1 convolution.
+constexpr ConvShape scale_and_shift(Index batch, Index channels, Size2 image, bool relu = false) {
+  return {batch, channels, image, channels, {}, {}, {0, 0}, {}, channels, true, relu};
+}
 
 /// A kernel's tensors. They may all be empty for a run without values.
 struct Operands {
@@ -71,10 +107,30 @@ struct Operands {
   std::span<float> output;
 };
 
+/// The elements of each of the Operands.
+struct TensorSizes {
+  Index first = 0;
+  Index second = 0;
+  Index bias = 0;
+  Index output = 0;
+};
+
+TensorSizes tensor_sizes(const ConvShape& shape);
+TensorSizes tensor_sizes(const MatmulShape& shape);
+TensorSizes tensor_sizes(const PoolShape& shape);
+TensorSizes tensor_sizes(const ElementwiseShape& shape);
+
 /// Each throws an Error that says what does not fit.
 void validate(const ConvShape& shape);
 void validate(const MatmulShape& shape);
-void validate(const ConvShape& shape, const Operands& operands);
-void validate(const MatmulShape& shape, const Operands& operands);
+void validate(const PoolShape& shape);
+void validate(const ElementwiseShape& shape);
+void validate(const TensorSizes& sizes, const Operands& operands);
+
+template <class Shape>
+void validate(const Shape& shape, const Operands& operands) {
+  validate(shape);
+  validate(tensor_sizes(shape), operands);
+}
 
 }  // namespace catena

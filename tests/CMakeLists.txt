@@ -38,7 +38,10 @@ if(TARGET catena_cudnn)
 endif()
 catena_test(kernels
   kernels/classic_cycles_test.cpp
-  kernels/classic_test.cpp)
+  kernels/classic_test.cpp
+  kernels/planner_test.cpp
+  kernels/targets_test.cpp
+  kernels/tiling_test.cpp)
 
 set(CATENA_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python with pytest, NumPy and SciPy")
 add_test(NAME commands COMMAND ${CATENA_PYTHON} -B -m pytest WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -4,14 +4,19 @@
 #include <map>
 
 #include "host/backends/backend.hpp"
-#include "kernels/plan.hpp"
+#include "kernels/planner.hpp"
+#include "kernels/prediction.hpp"
 
 namespace catena {
+
+enum class Mapping : std::uint8_t { kAuto, kClassic };
 
 /// The array as a backend. Its times are modelled, and the simulation's own are kept apart.
 struct Simulation {
   Machine machine;
-  std::string mapping;
+  std::shared_ptr<const Plan> plan;
+  Prediction prediction;
+  Roofline roofline;
   Outcome outcome;
   double planning_seconds = 0;
   double simulation_seconds = 0;
@@ -28,6 +33,7 @@ struct Check {
 struct ComparisonOptions {
   std::string backend = "cgra";  ///< who computes the output: cgra, cpu or cudnn
   std::vector<std::string> checks{"cpu", "cudnn"};
+  Mapping mapping = Mapping::kAuto;
   double tolerance = 1e-4;
   int repeats = 1;
   RunOptions run;
@@ -46,11 +52,12 @@ struct Comparison {
   [[nodiscard]] std::vector<std::string> disagreements() const;
 };
 
-std::unique_ptr<Plan> make_plan(const Workload& workload, const Machine& machine);
+std::shared_ptr<const Plan> make_plan(const Workload& workload, const Machine& machine,
+                                      Mapping mapping = Mapping::kAuto);
 
 /// With `repeats` above 1, the simulation's time is the median of that many runs. Only the first is traced.
 Simulation simulate(const Workload& workload, const Machine& machine, const Operands& operands, RunOptions options,
-                    int repeats = 1);
+                    int repeats = 1, Mapping mapping = Mapping::kAuto);
 
 Comparison compare(const Workload& workload, const Machine& machine, const Operands& operands,
                    const ComparisonOptions& options);

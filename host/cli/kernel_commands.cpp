@@ -3,6 +3,7 @@
 #include <iostream>
 #include <thread>
 
+#include "host/emit/emit_c.hpp"
 #include "host/formats/npy.hpp"
 #include "host/report/comparison_report.hpp"
 #include "sim/error.hpp"
@@ -76,8 +77,10 @@ ComparisonOptions resolve_options(const KernelArguments& arguments) {
   if (simulation.timing_only && (options.backend != "cgra" || !arguments.output.empty())) {
     fail("--timing-only computes no values, so it goes with neither --output nor another --backend");
   }
+  options.mapping = arguments.mapping == "classic" ? Mapping::kClassic : Mapping::kAuto;
+  if (!simulated && arguments.explain) fail("--explain needs the array: add --check cgra, or use --backend cgra");
   if (!simulated && !simulation.trace.empty()) fail("--trace needs the array: add --check cgra, or use --backend cgra");
-  const std::vector files{arguments.output, simulation.json, simulation.trace};
+  const std::vector files{arguments.output, arguments.emit_c, simulation.json, simulation.trace};
   for (const std::string& file : files) {
     if (!file.empty() && std::ranges::count(files, file) > 1) fail("two outputs would both go to {}", file);
   }
@@ -112,6 +115,11 @@ int run_job(const Job& job, const KernelArguments& arguments) {
   std::optional<OutputFile> json_file;
   if (!arguments.output.empty()) output_file.emplace(arguments.output);
   if (!simulation.json.empty()) json_file.emplace(simulation.json);
+  std::optional<OutputFile> c_file;
+  if (!arguments.emit_c.empty()) c_file.emplace(arguments.emit_c);
+  const std::string c_text =
+      c_file ? emit_c(*make_plan(job.workload, machine, options.mapping), job.workload, machine, arguments.seed * 3)
+             : "";
   TraceFile trace{simulation};
   options.run.trace = trace.get();
 
@@ -129,13 +137,19 @@ int run_job(const Job& job, const KernelArguments& arguments) {
 
   if (output_file) write_npy(output_file->stream(), output);
   if (json_file) json_file->stream() << comparison_json(machine, comparison);
+  if (c_file) c_file->stream() << c_text;
+  if (c_file) c_file->commit();
   if (output_file) output_file->commit();
   if (json_file) json_file->commit();
   trace.commit();
-  const bool stdout_taken = arguments.output == "-" || simulation.json == "-" || simulation.trace == "-";
+  const bool stdout_taken =
+      arguments.output == "-" || arguments.emit_c == "-" || simulation.json == "-" || simulation.trace == "-";
   if (simulation.listing)
-    (stdout_taken ? std::cerr : std::cout) << listing(make_plan(job.workload, machine)->program()) << '\n';
+    (stdout_taken ? std::cerr : std::cout)
+        << listing(make_plan(job.workload, machine, options.mapping)->program()) << '\n';
   if (!stdout_taken) std::cout << comparison_text(job.title, comparison) << std::flush;
+  if (arguments.explain && comparison.array)
+    (stdout_taken ? std::cerr : std::cout) << explanation_text(*comparison.array) << std::flush;
   return verdict(comparison);
 }
 
@@ -156,7 +170,8 @@ int conv_command(const KernelArguments& arguments) {
                         .pad = parse_size2("--pad", arguments.pad),
                         .dilation = parse_size2("--dilation", arguments.dilation),
                         .groups = arguments.groups,
-                        .bias = !arguments.bias.empty()};
+                        .bias = !arguments.bias.empty(),
+                        .relu = arguments.relu};
   if (shape.channels % shape.groups == 0 && w[1] != shape.channels / shape.groups) {
     fail(
         "{} has {} channels{}, but {} expects {}\n  the input's axes are batch, channels, height, width, and the "
@@ -188,7 +203,8 @@ int matmul_command(const KernelArguments& arguments) {
     fail("{} has {} columns, but {} has {} rows", a.name(), a.shape.back(), b.name(), b.shape.front());
   }
   // As in NumPy, a vector's missing axis is missing from the product too.
-  const MatmulShape shape{a.shape.size() == 2 ? a.shape[0] : 1, a.shape.back(), b.shape.size() == 2 ? b.shape[1] : 1};
+  const MatmulShape shape{a.shape.size() == 2 ? a.shape[0] : 1, a.shape.back(), b.shape.size() == 2 ? b.shape[1] : 1,
+                          arguments.binary};
   try {
     validate(shape);
   } catch (const Error& error) {
@@ -196,7 +212,8 @@ int matmul_command(const KernelArguments& arguments) {
   }
   Dimensions c{a.shape.begin(), a.shape.end() - 1};
   c.insert(c.end(), b.shape.begin() + 1, b.shape.end());
-  const std::string title = fmt::format("matmul {} * {} → {}", describe(a.shape), describe(b.shape), describe(c));
+  const std::string title = fmt::format("{}matmul {} * {} → {}", shape.binary ? "binary " : "", describe(a.shape),
+                                        describe(b.shape), describe(c));
   return run_job({shape, title, c, a, b, Source{"", ""}}, arguments);
 }
 

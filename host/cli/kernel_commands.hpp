@@ -14,8 +14,12 @@ struct KernelArguments {
   std::string pad = "0";
   std::string dilation = "1";
   Index groups = 1;
-  std::string mapping = "classic";
+  bool relu = false;
+  bool binary = false;
+  std::string mapping = "auto";
+  bool explain = false;
   std::string output;
+  std::string emit_c;
   std::uint32_t seed = 1;
   std::vector<std::string> other_machines;
   ComparisonOptions comparison;

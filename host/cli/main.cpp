@@ -19,9 +19,12 @@ constexpr int kBadInput = 2;
 void add_kernel_options(CLI::App& command, KernelArguments& arguments) {
   ComparisonOptions& comparison = arguments.comparison;
   command.add_option("--mapping", arguments.mapping, "How the work is laid on the array")
-      ->check(CLI::IsMember{{"classic"}})
+      ->check(CLI::IsMember{{"auto", "classic"}})
       ->capture_default_str();
+  command.add_flag("--explain", arguments.explain, "Describe the plan, its bound and its distance from the roofline");
   command.add_option("--output", arguments.output, "Write the result")->type_name("FILE.npy");
+  command.add_option("--emit-c", arguments.emit_c, "Write the mapping as a stand-alone IMAX C program")
+      ->type_name("FILE.c");
   command.add_option("--backend", comparison.backend, "Who computes the result")
       ->transform(CLI::IsMember{{"cgra", "cpu", "cudnn"}, CLI::ignore_case})
       ->capture_default_str();
@@ -58,6 +61,7 @@ CLI::App* add_conv(CLI::App& app, KernelArguments& arguments) {
       ->capture_default_str();
   conv->add_option("--groups", arguments.groups, "Groups of channels")
       ->check(CLI::Range{Index{1}, kMostElements}.description(""));
+  conv->add_flag("--relu", arguments.relu, "Replace negative outputs with zero");
   add_kernel_options(*conv, arguments);
   conv->footer(
       "A shape stands for seeded random values:\n  catena conv --input 1x18x242x242 --weights 16x18x3x3 --set chips=4");
@@ -68,6 +72,7 @@ CLI::App* add_matmul(CLI::App& app, KernelArguments& arguments) {
   CLI::App* matmul = app.add_subcommand("matmul", "Multiply two matrices");
   matmul->add_option("--a", arguments.first, "M × K")->type_name("FILE.npy|SHAPE")->required();
   matmul->add_option("--b", arguments.second, "K × N")->type_name("FILE.npy|SHAPE")->required();
+  matmul->add_flag("--binary", arguments.binary, "Multiply the signs, with zero as +1");
   add_kernel_options(*matmul, arguments);
   matmul->footer("A shape stands for seeded random values:\n  catena matmul --a 480x480 --b b.npy --output c.npy");
   return matmul;

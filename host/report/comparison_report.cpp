@@ -15,6 +15,14 @@ double utilization(const Comparison& comparison, const Simulation& array) {
          (array.machine.peak_macs() * static_cast<double>(array.outcome.counters.total()));
 }
 
+/// What is busy for longest.
+std::string_view bound(const Prediction& prediction) {
+  if (prediction.compute >= std::max(prediction.transfer, prediction.host)) return "compute";
+  return prediction.transfer >= prediction.host ? "transfer" : "host";
+}
+
+std::string cycles_text(double cycles) { return grouped(static_cast<std::uint64_t>(std::llround(cycles))); }
+
 class TimeTable {
  public:
   explicit TimeTable(const Comparison& comparison) : comparison_{comparison} {
@@ -71,10 +79,13 @@ std::string time_table(const Comparison& comparison) {
 double finite(double error) { return std::isfinite(error) ? error : std::numeric_limits<double>::max(); }
 
 void add_simulation(Json& json, const Comparison& comparison, const Simulation& array) {
-  json["mapping"] = array.mapping;
+  json["mapping"] = array.plan->describe();
   json["utilization"] = utilization(comparison, array);
   add_counters(json, array.machine, array.outcome.counters);
   json["setup_cycles"] = array.outcome.setup_cycles;
+  json["predicted_cycles"] = std::llround(array.prediction.total);
+  json["roofline_cycles"] = std::llround(array.roofline.cycles());
+  json["bound"] = bound(array.prediction);
 }
 
 Json check_json(const Check& check) {
@@ -101,13 +112,35 @@ std::string comparison_text(std::string_view title, const Comparison& comparison
   phases.add(phase_heading(""));
   phases.add(phase_cycles("cycles", counters));
   phases.add(phase_shares("", counters));
-  text += fmt::format("{}\n{}\n\n{}\n{}{}\n", describe(array.machine), array.mapping, time_table(comparison),
+  text += fmt::format("{}\n{}\n\n{}\n{}{}\n", describe(array.machine), array.plan->describe(), time_table(comparison),
                       phases.text(), describe_traffic(counters));
   if (array.machine.link.ideal()) {
     text += fmt::format("{} has an ideal memory and link; the real board takes about four times as long.\n",
                         array.machine.name);
   }
   return text;
+}
+
+std::string explanation_text(const Simulation& array) {
+  const Outline& outline = array.plan->outline();
+  std::string text = "\nplan\n";
+  for (const std::string& line : outline.details) text += fmt::format("  {}\n", line);
+  std::vector<std::string> loops;
+  for (const Loop& loop : outline.loops) {
+    if (loop.count > 1) loops.push_back(fmt::format("{} ({})", loop.name, grouped(loop.count)));
+  }
+  if (!loops.empty()) text += fmt::format("  loops, outermost first: {}\n", fmt::join(loops, ", "));
+  if (array.machine.lanes > 1) text += fmt::format("  lanes: {} of {}\n", outline.lanes, array.machine.lanes);
+  const Prediction& predicted = array.prediction;
+  const auto total = static_cast<double>(array.outcome.counters.total());
+  text += fmt::format("  bound: {}; the array is busy for {} cycles, the link for {} and the host for {}\n",
+                      bound(predicted), cycles_text(predicted.compute), cycles_text(predicted.transfer),
+                      cycles_text(predicted.host));
+  text +=
+      fmt::format("  predicted: {} cycles, against {} simulated\n", cycles_text(predicted.total), cycles_text(total));
+  return text + fmt::format("  roofline: {} cycles to compute and {} to transfer; the plan takes {:.2f}× the larger\n",
+                            cycles_text(array.roofline.compute), cycles_text(array.roofline.transfer),
+                            total / array.roofline.cycles());
 }
 
 std::string comparison_json(const Machine& machine, const Comparison& comparison) {

@@ -1,0 +1,278 @@
+#include "kernels/search.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "kernels/estimate.hpp"
+
+namespace catena {
+namespace {
+
+using Operation = Problem::Operation;
+
+constexpr std::size_t kFinalists = 4;
+/// How far to look for a size that divides evenly.
+constexpr Index kDivisorTries = 32;
+
+template <class T>
+std::vector<T> distinct(std::vector<T> values) {
+  std::ranges::sort(values);
+  values.erase(std::unique(values.begin(), values.end()), values.end());
+  return values;
+}
+
+/// The largest divisor of `total` that is at most `most`, or 1 if none is near.
+Index divisor_below(Index total, Index most) {
+  for (Index size = std::min(total, most), tries = 0; size > 1 && tries < 2 * kDivisorTries; --size, ++tries) {
+    if (total % size == 0) return size;
+  }
+  return 1;
+}
+
+/// Each choice is made by one function, which calls the next for each value that it tries.
+class Search {
+ public:
+  Search(const Problem& problem, const Machine& machine) : problem_{problem}, machine_{machine}, estimator_{machine} {}
+
+  std::vector<Tiling> run() {
+    choose_layout();
+    std::vector<Tiling> tilings;
+    for (const auto& [cycles, tiling] : best_) tilings.push_back(tiling);
+    return tilings;
+  }
+
+ private:
+  [[nodiscard]] double cycles_to_beat() const {
+    return best_.size() < kFinalists ? std::numeric_limits<double>::infinity() : best_.back().first;
+  }
+  [[nodiscard]] Geometry geometry() const { return {problem_, tiling_, machine_}; }
+
+  [[nodiscard]] bool suits(InputLayout layout) const {
+    const ConvShape& shape = problem_.shape;
+    switch (layout) {
+      case InputLayout::kDirect:
+        return shape.pad == Size2{0, 0} && problem_.output == shape.output() && problem_.signs == 0;
+      case InputLayout::kPadded: return true;
+      case InputLayout::kShifted: return shape.kernel.width > 1;
+      case InputLayout::kPatches: return shape.kernel.height > 1 || shape.kernel.width > 1;
+    }
+    return false;
+  }
+
+  void choose_layout() {
+    const Index batch = problem_.shape.batch;
+    for (const InputLayout layout :
+         {InputLayout::kDirect, InputLayout::kPadded, InputLayout::kShifted, InputLayout::kPatches}) {
+      if (!suits(layout)) continue;
+      tiling_.layout = layout;
+      for (const Index images :
+           distinct<Index>({1, divisor_below(batch, 2), divisor_below(batch, 4), divisor_below(batch, 8),
+                            divisor_below(batch, 32), divisor_below(batch, 256)})) {
+        tiling_.images = images;
+        if (images == 1 || layout != InputLayout::kDirect) choose_chips();
+      }
+    }
+  }
+
+  /// Fewer chips can be faster, since each costs the host its ranges.
+  void choose_chips() {
+    const Index most = std::min<Index>(machine_.chips, divide_up(problem_.filters(), problem_.sums()));
+    for (auto filter_chips = static_cast<int>(most); filter_chips >= 1; --filter_chips) {
+      tiling_.filter_chips = filter_chips;
+      const int rest = machine_.chips / filter_chips;
+      for (int pixel_chips = rest; pixel_chips >= 1; pixel_chips /= 2) {
+        tiling_.pixel_chips = pixel_chips;
+        if (pixel_chips <= problem_.output.area()) choose_output();
+      }
+    }
+  }
+
+  void choose_output() {
+    for (const int row_sums : {4, 2, 3}) {
+      if (row_sums == 3 && problem_.sums() == kColumns) continue;
+      tiling_.row_sums = row_sums;
+      for (const auto& [run, runs] : run_choices()) {
+        tiling_.run = run;
+        tiling_.runs = runs;
+        tiling_.keep_input = false;
+        choose_overlap();
+        tiling_.keep_input = may_keep_input();
+        if (tiling_.keep_input) choose_overlap();
+      }
+    }
+  }
+
+  /// It pays only with several passes and several tiles of filters. Direct input has no zeros to fill a range with.
+  [[nodiscard]] bool may_keep_input() const {
+    return !problem_.channelwise() && tiling_.depth() < problem_.terms() &&
+           problem_.filters() > problem_.sums() * tiling_.filter_chips &&
+           (tiling_.layout != InputLayout::kDirect || problem_.terms() % tiling_.depth() == 0);
+  }
+
+  /// The most terms that a pass can hold.
+  Index deepest() {
+    const Index unit = problem_.operation == Operation::kBinary ? kBlockWords : 1;
+    const Index rows = problem_.operation == Operation::kBinary ? kBlockRows : problem_.weighted() ? 1 : 3;
+    Tiling least = tiling_;
+    least.piece = {1, 1};
+    least.filters = least.runs = 1;
+    least.run = unit;
+    const Index spare = machine_.units - Geometry{problem_, least, machine_}.rows;
+    // A maximum of one pass needs no rows for the earlier passes.
+    const Index units = spare < 0 ? 1 : spare / rows + (problem_.weighted() ? 1 : 2);
+    return unit * (problem_.operation == Operation::kBinary ? std::min(units, kMostBlocks) : units);
+  }
+
+  /// Longer runs cost the host fewer ranges, and shorter ones leave room for larger pieces.
+  std::vector<std::pair<Index, Index>> run_choices() {
+    const Index terms = problem_.terms();
+    const Index taps = problem_.shape.kernel.area();
+    const Index most = deepest();
+    std::vector<std::pair<Index, Index>> choices;
+    const auto add = [&](Index run, Index rows) {
+      choices.emplace_back(run, balanced(divide_up(terms, run), rows / run));
+    };
+    // A walk over lines takes one more row, the last row may be of no use, and small memories hold fewer weights.
+    const Index weights = memory_floats(machine_, 2) / problem_.sums() / tiling_.filter_chips;
+    for (const Index rows : distinct<Index>(
+             {most, std::max<Index>(most - 1, 1), std::max<Index>(most - 2, 1), std::clamp<Index>(weights, 1, most)})) {
+      if (problem_.operation == Operation::kBinary) {
+        const Index words =
+            balanced(divide_up(terms, kBlockWords), std::max<Index>(rows / kBlockWords, 1)) * kBlockWords;
+        for (const Index run : {words, kBlockWords, Index{2}}) choices.emplace_back(run, words / run);
+      } else if (problem_.channelwise()) {
+        choices.emplace_back(divisor_below(terms, rows), 1);
+      } else {
+        for (const Index runs : {1, 2, 3, 4, 6, 10, 20, 64}) {
+          const Index longest = std::max<Index>(rows / runs, 1);
+          if (tiling_.layout != InputLayout::kDirect)
+            add(divide_up(balanced(terms, rows / longest * longest), rows / longest), rows);
+          add(longest < taps ? divisor_below(taps, longest) : divisor_below(terms / taps, longest / taps) * taps, rows);
+        }
+      }
+    }
+    if (problem_.operation == Operation::kBinary) choices.emplace_back(kBlockWords, 1);
+    choices = distinct(std::move(choices));
+    // Deep passes first, since they tend to win and so cut the search short.
+    std::ranges::stable_sort(choices, std::greater{}, [](const auto& choice) { return choice.first * choice.second; });
+    return choices;
+  }
+
+  void choose_overlap() {
+    const bool one_pass = tiling_.depth() >= problem_.terms();
+    for (const bool post_drain : {false, true}) {
+      // Adding to a post-drained range takes two cells, and a prefetch leaves a cell only one load.
+      if (post_drain && (one_pass ? tiling_.row_sums == 3 : tiling_.row_sums != 2 || !problem_.weighted())) continue;
+      for (const bool prefetch : {false, true}) {
+        if (prefetch && problem_.operation != Operation::kProduct) continue;
+        tiling_.post_drain = post_drain;
+        tiling_.prefetch = prefetch;
+        choose_filters();
+      }
+    }
+  }
+
+  void choose_filters() {
+    tiling_.piece = {1, 1};
+    tiling_.filters = 1;
+    tiling_.filters_outside = false;
+    const Geometry least = geometry();
+    if (least.rows > machine_.units || estimator_.least_execution(least) >= cycles_to_beat()) return;
+    // A maximum's earlier passes are loaded into quarters.
+    if (least.reloads() && tiling_.row_sums != kColumns) return;
+    const Index all = least.filter_tiles;
+    const Index most = std::min(all, memory_floats(machine_, 2) / std::max(least.block_floats, 2 * least.tile_filters));
+    Index last = 0;
+    for (Index limit = std::max<Index>(most, 1); limit >= 1; limit = limit * 3 / 4) {
+      const Index filters = balanced(all, limit);
+      if (filters == std::exchange(last, filters)) continue;
+      choose_piece(filters);
+      // Only a divisor lets whole planes go straight to the output.
+      const Index divisor = divisor_below(problem_.filters(), filters);
+      if (divisor < filters && divisor > filters * 3 / 4) choose_piece(divisor);
+    }
+  }
+
+  /// The largest piece along `axis` that local memory holds. Its needs grow in even steps.
+  Index largest_piece(Index Size2::*axis, Index total) {
+    const auto needs = [&](Index size) {
+      tiling_.piece.*axis = size;
+      return geometry();
+    };
+    const Geometry one = needs(1);
+    if (one.input_length > one.input_room || one.iterations() > one.output_room) return 0;
+    if (total == 1) return 1;
+    const Index input_step = std::max<Index>(needs(2).input_length - one.input_length, 1);
+    // Whole planes adjoin, which may give them more room.
+    if (const Geometry all = needs(total); all.input_length <= all.input_room && all.iterations() <= all.output_room)
+      return total;
+    return std::min({total, (one.input_room - one.input_length) / input_step + 1, one.output_room / one.iterations()});
+  }
+
+  void choose_piece(Index filters) {
+    const Size2 output = problem_.output;
+    tiling_.filters = filters;
+    tiling_.piece = output;
+    // Two loops cannot walk over filters, lines and pixels.
+    const bool one_line = tiling_.layout == InputLayout::kDirect && filters > 1;
+    const Index lines = largest_piece(&Size2::height, one_line ? 1 : output.height);
+    if (lines > 0) choose_size(&Size2::height, lines);
+    if (tiling_.images > 1 || output.width == 1 || (lines > 0 && output.height >= tiling_.pixel_chips * machine_.lanes))
+      return;
+    tiling_.piece.height = 1;
+    const Index pixels = largest_piece(&Size2::width, output.width - 1);
+    if (pixels > 0) choose_size(&Size2::width, pixels);
+  }
+
+  void choose_size(Index Size2::*axis, Index most) {
+    const Index total = problem_.output.*axis;
+    const Index ways = tiling_.pixel_chips;
+    const Index fewest = divide_up(total, most * ways);
+    Index even = fewest;
+    while (even < fewest + kDivisorTries && total % (even * ways) != 0) ++even;
+    const bool overlaps = tiling_.prefetch || tiling_.post_drain;
+    std::array counts{fewest, even, overlaps ? fewest + 1 : fewest, divide_up(fewest, machine_.lanes) * machine_.lanes};
+    std::ranges::sort(counts);
+    Index last = 0;
+    for (const Index rounds : counts) {
+      tiling_.piece.*axis = divide_up(total, rounds * ways);
+      if (tiling_.piece.*axis != std::exchange(last, tiling_.piece.*axis)) choose_order();
+    }
+  }
+
+  void choose_order() {
+    tiling_.filters_outside = false;
+    const Geometry inside = geometry();
+    consider(inside);
+    if (inside.filter_tiles == 1 || inside.pixel_tiles() == 1 || tiling_.keep_input) return;
+    const bool keeps_weights = inside.passes == 1 || inside.weight_residence == Residence::kTile;
+    if (!keeps_weights && !tiling_.post_drain) return;
+    tiling_.filters_outside = true;
+    consider(geometry());
+  }
+
+  void consider(const Geometry& candidate) {
+    const std::optional<double> cycles = estimator_.cycles(candidate);
+    if (!cycles || *cycles >= cycles_to_beat()) return;
+    const auto place = std::ranges::lower_bound(best_, *cycles, {}, &Entry::first);
+    if (place != best_.end() && place->first == *cycles) return;
+    best_.emplace(place, *cycles, tiling_);
+    if (best_.size() > kFinalists) best_.pop_back();
+  }
+
+  using Entry = std::pair<double, Tiling>;
+
+  const Problem& problem_;
+  const Machine& machine_;
+  Estimator estimator_;
+  Tiling tiling_;
+  std::vector<Entry> best_;
+};
+
+}  // namespace
+
+std::vector<Tiling> search_tilings(const Problem& problem, const Machine& machine) {
+  return Search{problem, machine}.run();
+}
+
+}  // namespace catena

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "kernels/tiling.hpp"
+
+namespace catena {
+
+/// The few tilings with the fewest estimated cycles, best first. None if the machine is too small.
+std::vector<Tiling> search_tilings(const Problem& problem, const Machine& machine);
+
+}  // namespace catena

@@ -1,0 +1,102 @@
+// The planner picks few of the possible tilings for small tensors. These tests run the others too.
+
+#include "kernel_checks.hpp"
+#include "kernels/estimate.hpp"
+
+namespace catena::test::planned {
+namespace {
+
+using Operation = Problem::Operation;
+
+Tiling draw_tiling(const Problem& problem, const Machine& machine) {
+  const ConvShape& shape = problem.shape;
+  const bool direct =
+      shape.pad == Size2{0, 0} && problem.output == shape.output() && problem.signs == 0 && flip("direct");
+  Tiling tiling{.layout = static_cast<InputLayout>(direct ? 0 : draw("layout", 1, 3)),
+                .piece = problem.output,
+                .filters = flip("one filter") ? 1 : draw("filters", 1, 3),
+                .filter_chips = static_cast<int>(draw("filter chips", 1, machine.chips))};
+  tiling.pixel_chips = machine.chips / tiling.filter_chips;
+  if (flip("split lines")) {
+    tiling.piece = {1, draw("piece width", 1, problem.output.width)};
+  } else {
+    if (flip("split image")) tiling.piece.height = draw("piece height", 1, problem.output.height);
+    if (direct && tiling.filters > 1) tiling.piece.height = 1;
+    if (!direct && flip("side by side")) tiling.images = shape.batch;
+  }
+  const auto divisor = [&](Index total) {
+    Index size = draw("run", 1, std::min<Index>(total, 12));
+    while (total % size != 0) --size;
+    return size;
+  };
+  if (problem.operation == Operation::kBinary) {
+    tiling.run = flip("short runs") ? 2 : kBlockWords;
+    tiling.runs = draw("blocks", 1, 3) * kBlockWords / tiling.run;
+  } else {
+    tiling.run = direct || problem.channelwise() ? divisor(problem.terms()) : draw("run", 1, 12);
+    tiling.runs = problem.channelwise() ? 1 : draw("runs", 1, 4);
+  }
+  const bool one_pass = tiling.depth() >= problem.terms();
+  tiling.keep_input =
+      !problem.channelwise() && (!direct || problem.terms() % tiling.depth() == 0) && flip("keep input");
+  if (one_pass || problem.weighted()) tiling.row_sums = static_cast<int>(draw("sums in a row", 2, 4));
+  if (tiling.row_sums == 3 && problem.sums() == kColumns) tiling.row_sums = kColumns;
+  tiling.post_drain = (tiling.row_sums == 2 || (one_pass && tiling.row_sums == 4)) && flip("post-drain");
+  tiling.prefetch = problem.operation == Operation::kProduct && flip("prefetch");
+  tiling.filters_outside = flip("filters outside");
+  return tiling;
+}
+
+template <class Shape>
+void check_tiling(const Shape& shape, const Problem& problem) {
+  Machine machine = draw_machine();
+  machine.units = 64;
+  machine.chips = std::min(machine.chips, 4);
+  const Geometry geometry{problem, draw_tiling(problem, machine), machine};
+  RC_PRE(Estimator{machine}.cycles(geometry).has_value());
+  RC_ASSERT(fault(*tiled_plan(geometry, machine), shape, machine,
+                  {.threads = static_cast<int>(draw("threads", 1, 2))}) == "");
+}
+
+RC_GTEST_PROP(Tiling, EveryTilingOfAConvolutionComputesIt, ()) {
+  const ConvShape shape = draw_conv(draw("channels", 1, 4), draw("filters", 1, 36), draw("groups", 1, 2));
+  check_tiling(shape, {Operation::kProduct, shape, shape.output(), tensor_sizes(shape)});
+}
+
+RC_GTEST_PROP(Tiling, EveryTilingOfADepthwiseConvolutionComputesIt, ()) {
+  const ConvShape shape = draw_conv(1, 1, draw("groups", 1, 20));
+  Problem problem{Operation::kChannelSum, shape, shape.output(), tensor_sizes(shape)};
+  problem.shape.groups = 1;
+  check_tiling(shape, problem);
+}
+
+RC_GTEST_PROP(Tiling, EveryTilingOfAPoolingComputesIt, ()) {
+  const PoolShape shape = draw_pool();
+  Problem problem{shape.kind == PoolShape::Kind::kMax ? Operation::kChannelMax : Operation::kChannelSum,
+                  shape.as_conv(), shape.output(), tensor_sizes(shape)};
+  problem.shape.groups = 1;
+  check_tiling(shape, problem);
+}
+
+RC_GTEST_PROP(Tiling, EveryTilingOfABinaryProductComputesIt, ()) {
+  const MatmulShape shape{draw("rows", 1, 30), draw("depth", 1, 700), draw("columns", 1, 30), true};
+  const ConvShape conv{
+      .channels = divide_up(shape.depth, kSignsPerWord), .image = {1, shape.columns}, .filters = shape.rows};
+  check_tiling(shape, {Operation::kBinary, conv, conv.image, tensor_sizes(shape), true, shape.depth});
+}
+
+RC_GTEST_PROP(Cut, CoversEveryPositionOnce, ()) {
+  const Index total = draw("total", 1, 200);
+  const Index ways = draw("ways", 1, 8);
+  const Cut cut{total, draw("size", 1, 30), ways, false};
+  Index next = 0;
+  for (Index index = 0; index < cut.rounds(); ++index) {
+    const Cut::Round round = cut.round(index);
+    RC_ASSERT(round.start == next && round.pieces >= 1 && round.pieces <= ways && round.size <= cut.size());
+    next += round.pieces * round.size;
+  }
+  RC_ASSERT(next == total);
+}
+
+}  // namespace
+}  // namespace catena::test::planned
