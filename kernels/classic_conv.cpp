@@ -136,6 +136,7 @@ class ClassicConv final : public Plan {
     // The input's offset is in the high lane and the output's in the low one.
     walk_ = {p, offsets(shape_.stride.width * kFloatBytes, kFloatBytes),
              offsets(shape_.stride.height * shape_.padded().width * kFloatBytes, shape_.output().width * kFloatBytes)};
+    const Value input_at = p.exe({.op = Op::kAdd, .a = walk_.line, .b = walk_.position});
     weights_top_ = p.argument("weights");
     input_length_ = p.argument("input_length");
     output_length_ = p.argument("output_length");
@@ -160,7 +161,7 @@ class ClassicConv final : public Plan {
         const Value base = run.pixels.emplace_back(p.argument(fmt::format("tap{}_{}", index, tap)));
         const Value pixel = p.mop({.op = MemoryOp::kLdwr,
                                    .base = base,
-                                   .offset = walk_.both,
+                                   .offset = input_at,
                                    .mask = Mask::kW1,
                                    .range = {.top = run.top, .length = input_length_},
                                    .cell = Cell{row, 2}});
@@ -169,7 +170,7 @@ class ClassicConv final : public Plan {
     }
     for (int column = 0; column < kColumns; ++column) {
       const Value top = outputs_[column] = p.chip_argument(fmt::format("output{}", column));
-      add_to_memory(p, {row + 1, column}, MemoryOp::kLdwr, sums[column], top, walk_.both,
+      add_to_memory(p, {row + 1, column}, MemoryOp::kLdwr, sums[column], top, walk_.output,
                     {.top = top, .length = output_length_, .force = p.literal(1)});
     }
     outline_.program = p.build();

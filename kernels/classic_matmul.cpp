@@ -132,7 +132,7 @@ class ClassicMatmul final : public Plan {
     }
     for (int column = 0; column < kColumns; ++column) {
       outputs_[column] = p.chip_argument(fmt::format("c{}", column));
-      add_to_memory(p, {row + 1, column}, MemoryOp::kLdr, sums[column], outputs_[column], walk_.both, c_);
+      add_to_memory(p, {row + 1, column}, MemoryOp::kLdr, sums[column], outputs_[column], walk_.output, c_);
     }
     outline_.program = p.build();
   }

@@ -10,7 +10,7 @@ Walk::Walk(ProgramBuilder& p, std::uint64_t position_step, std::uint64_t line_st
   position = p.exe({.op = Op::kAdd, .a = position_start_, .b = p.literal(position_step), .feedback = Feedback::kLine});
   line = p.exe(
       {.op = Op::kAdd, .a = line_start_, .b = p.literal(line_step), .feedback = Feedback::kLaunch, .first_only = true});
-  both = p.exe({.op = Op::kAdd, .a = line, .b = position});
+  output = p.exe({.op = Op::kAdd, .a = line, .b = position, .logic = Logic::kAnd, .d = p.literal(kLowLane)});
 }
 
 void Walk::start(Launch& launch) const {
@@ -29,16 +29,14 @@ void multiply_add(ProgramBuilder& p, int row, Columns& sums, const std::array<Op
   }
 }
 
+void store(ProgramBuilder& p, Cell cell, MemoryOp size, Value data, Value base, Value at, const Range& range) {
+  p.mop({.op = size, .data = {data}, .base = at, .offset = base, .range = range, .cell = cell});
+}
+
 void add_to_memory(ProgramBuilder& p, Cell cell, MemoryOp size, Value sum, Value base, Value at, const Range& range) {
   const Value old = p.mop({.op = size, .base = base, .offset = at, .mask = Mask::kW0, .range = range, .cell = cell});
   const Value total = p.exe({.op = Op::kFad, .a = sum, .b = old, .cell = cell});
-  p.mop({.op = size == MemoryOp::kLdr ? MemoryOp::kStr : MemoryOp::kStwr,
-         .data = {total},
-         .base = base,
-         .offset = at,
-         .mask = Mask::kW0,
-         .range = range,
-         .cell = cell});
+  store(p, cell, size == MemoryOp::kLdr ? MemoryOp::kStr : MemoryOp::kStwr, total, base, at, range);
 }
 
 void rectify(ProgramBuilder& p, int row, Columns& values) {

@@ -17,6 +17,8 @@ inline Index memory_floats(const Machine& machine, int quarters) {
 /// The smallest size that cuts `total` into as few pieces as `most` would.
 constexpr Index balanced(Index total, Index most) { return divide_up(total, divide_up(total, most)); }
 
+inline constexpr std::uint64_t kLowLane = 0xffffffff;
+
 /// Two byte offsets in the two lanes of a register.
 constexpr std::uint64_t offsets(Index high, Index low) {
   return join({static_cast<Word>(low), static_cast<Word>(high)});
@@ -37,7 +39,7 @@ class Walk {
 
   Value position;  ///< along the line
   Value line;
-  Value both;  ///< their sum
+  Value output;  ///< the low lane of their sum
 
  private:
   Value position_start_, line_start_;
@@ -54,7 +56,11 @@ inline void multiply_add(ProgramBuilder& p, int row, Columns& sums, Operand shar
 /// max(value, 0) in two rows from `row`, as a mask made from the sign.
 void rectify(ProgramBuilder& p, int row, Columns& values);
 
-/// Adds `sum` to memory in one folded cell. `size` is OP_LDR or OP_LDWR, and the offset is the low lane of `at`.
+/// A folded store reads `at` from its own row, so it cannot share an offset selector with its cell's load. This takes
+/// `at` as the base, which has no mask: it must have no high lane.
+void store(ProgramBuilder& p, Cell cell, MemoryOp size, Value data, Value base, Value at, const Range& range);
+
+/// Adds `sum` to memory in one folded cell. `size` is OP_LDR or OP_LDWR, and `at` has no high lane.
 void add_to_memory(ProgramBuilder& p, Cell cell, MemoryOp size, Value sum, Value base, Value at, const Range& range);
 
 }  // namespace catena

@@ -9,8 +9,6 @@ namespace {
 
 using Operation = Problem::Operation;
 
-constexpr std::uint64_t kLowLane = 0xffffffff;
-
 constexpr std::uint64_t both_lanes(Word word) { return join({word, word}); }
 constexpr std::uint64_t both_lanes(float number) { return both_lanes(std::bit_cast<Word>(number)); }
 
@@ -318,13 +316,7 @@ class TileBuilder {
           old[sum - first]
               ? p_.exe({.op = Op::kCfma, .a = result, .b = old[sum - first], .c = made_.keep, .cell = cell})
               : p_.exe({.a = result, .logic = Logic::kAnd, .d = p_.literal(kLowLane), .cell = cell});
-      // A folded store reads its own row's registers, so it cannot share the load's offset selector.
-      p_.mop({.op = MemoryOp::kStwr,
-              .data = {total},
-              .base = output_at_,
-              .offset = made_.output_bases[sum],
-              .range = outputs_[sum / g_.range_sums],
-              .cell = cell});
+      store(p_, cell, MemoryOp::kStwr, total, made_.output_bases[sum], output_at_, outputs_[sum / g_.range_sums]);
     }
   }
 
