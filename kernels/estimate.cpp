@@ -1,5 +1,7 @@
 #include "kernels/estimate.hpp"
 
+#include <algorithm>
+
 #include "sim/checks/range_checks.hpp"
 
 namespace catena {
@@ -13,11 +15,11 @@ constexpr int kFixedWords = 8;
 
 double real(Index count) { return static_cast<double>(count); }
 
-HostCounts estimate_counts(const Geometry& g) {
+HostCounts estimate_counts(const Geometry& g, Index output_ranges) {
   const Problem& problem = g.problem;
   const auto depth = static_cast<int>(g.depth());
   const auto runs = static_cast<int>(g.runs);
-  const int outputs = static_cast<int>(g.output_ranges()) * g.chips();
+  const int outputs = static_cast<int>(output_ranges) * g.chips();
   const int reloads = g.reloads() ? outputs : 0;
   const int bias = problem.shape.bias ? 1 : 0;
   const int halves = problem.weighted() ? 2 : 1;
@@ -27,6 +29,12 @@ HostCounts estimate_counts(const Geometry& g) {
           .load_descriptors = runs + halves - 1 + bias + reloads,
           .drain_descriptors = g.post_drain ? 0 : outputs,
           .overlap_descriptors = (g.prefetch ? runs : 0) + (g.post_drain ? outputs : 0)};
+}
+
+double least_iterations(const Geometry& g) {
+  const Problem& problem = g.problem;
+  return real(problem.shape.batch * problem.shape.groups * problem.output.area()) * real(g.filter_tiles) *
+         real(g.passes) / g.pixel_chips;
 }
 
 /// How often a run's range of input changes.
@@ -63,20 +71,34 @@ Estimator::Overhead Estimator::overhead(std::uint64_t age, std::size_t loads, st
   return sum;
 }
 
-void Estimator::prepare(const Geometry& geometry) {
+void Estimator::prepare(const Geometry& geometry, Index output_ranges) {
   program_->chips = geometry.chips();
   program_->rows = static_cast<int>(geometry.rows);
-  const HostCounts counts = estimate_counts(geometry);
+  const HostCounts counts = estimate_counts(geometry, output_ranges);
   if (std::exchange(program_->counts, counts) == counts) return;
   cold_ = overhead(0, 0, 0);
   warm_ = overhead(kWarm, 0, 0);
 }
 
-double Estimator::least_execution(const Geometry& g) const {
+double Estimator::least_work(const Geometry& g) const {
   const Problem& problem = g.problem;
-  const Index filters = divide_up(problem.filters(), problem.sums() * g.filter_chips);
-  return kCyclesPerIteration * real(problem.shape.batch * problem.shape.groups * problem.output.area()) *
-         real(filters) * real(g.passes) / g.pixel_chips / machine_.lanes;
+  const double copies = real(g.down.copies * g.across.copies);
+  const auto packed = static_cast<Index>(
+      std::min(real(problem.shape.batch * problem.shape.channels * problem.output.area()) * copies, kHugeFloats));
+  return kCyclesPerIteration * least_iterations(g) / machine_.lanes + packing(g, packed, g.images > 1);
+}
+
+double Estimator::least_cycles(const Geometry& g) {
+  prepare(g, g.output_rows());
+  const Problem& problem = g.problem;
+  // A launch is as long as the output's room allows, or else the input's and the weights'.
+  const Index pixel = g.layout == InputLayout::kDirect ? 1 : std::max<Index>(g.input_length / g.copy_floats - 1, 1);
+  const Index pixels = std::min(g.images * problem.output.area(), g.input_room / pixel);
+  const Index room = memory_floats(machine_, kColumns) / g.row_sums / (g.post_drain ? 2 : 1);
+  const double launches = least_iterations(g) / real(std::clamp<Index>(pixels * g.filter_tiles, 1, room));
+  const double drains = g.post_drain ? 0 : transfer(Direction::kDrain, problem.tensors.output);
+  return least_work(g) + cold_.blocking - warm_.blocking +
+         (launches * (warm_.blocking + execution_cycles(*program_, 0)) + drains) / machine_.lanes;
 }
 
 double Estimator::transfer(Direction direction, Index floats) const {
@@ -99,15 +121,15 @@ bool Estimator::collides(const Geometry& g) const {
                  g.range_sums * g.output_room);
 }
 
-double Estimator::packing(const Geometry& g) const {
+double Estimator::packing(const Geometry& g, Index packed_input, bool unpacks) const {
   const Problem& problem = g.problem;
   const TensorSizes& tensors = problem.tensors;
   const auto cost = [&](Packing::Kind kind, Index tensor, Index packed) {
     return host_cycles(machine_, packing_work(kind, tensor, packed));
   };
-  double cycles = g.direct_output ? 0 : cost(g.unpack_kind(), tensors.output, 0);
+  double cycles = unpacks ? cost(g.unpack_kind(), tensors.output, 0) : 0;
   if (g.layout != InputLayout::kDirect && problem.signs == 0)
-    cycles += cost(g.pack_kind(), problem.matrices ? tensors.second : tensors.first, g.packed_input_floats());
+    cycles += cost(g.pack_kind(), problem.matrices ? tensors.second : tensors.first, packed_input);
   if (problem.matrices) cycles += cost(g.pack_kind(), tensors.first, g.filter_tiles * g.passes * g.block_floats);
   return cycles;
 }
@@ -117,7 +139,7 @@ std::optional<double> Estimator::cycles(const Geometry& g) {
       std::max(g.block_floats, 2 * g.tile_filters) > memory_floats(machine_, 2) || collides(g)) {
     return {};
   }
-  prepare(g);
+  prepare(g, g.output_ranges());
   const double parts = real(g.parts());
   const double passes = real(g.passes);
   // The mean round, since the last may be short or leave chips idle.
@@ -158,7 +180,8 @@ std::optional<double> Estimator::cycles(const Geometry& g) {
             real(g.cut.rounds() * (g.filters_outside ? 1 : g.filter_tiles));
 
   const double ends = cold_.blocking - warm_.blocking + prefetch + (g.post_drain ? drain : 0);
-  return packing(g) + ends + part * real(divide_up(g.parts(), machine_.lanes));
+  return packing(g, g.packed_input_floats(), !g.direct_output) + ends +
+         part * real(divide_up(g.parts(), machine_.lanes));
 }
 
 }  // namespace catena

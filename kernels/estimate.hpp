@@ -12,8 +12,10 @@ class Estimator {
  public:
   explicit Estimator(const Machine& machine);
 
-  /// What the array alone needs for the problem with this many passes and chips.
-  [[nodiscard]] double least_execution(const Geometry& geometry) const;
+  /// Two lower bounds for every tiling that differs from `geometry`, which has one filter and a piece of one pixel,
+  /// only in its piece, filters and loop order. The first counts only execution and packing, and is the quicker.
+  [[nodiscard]] double least_work(const Geometry& geometry) const;
+  double least_cycles(const Geometry& geometry);
   /// None if the tiling does not fit local memory, or its overlapped buffers would collide.
   [[nodiscard]] std::optional<double> cycles(const Geometry& geometry);
 
@@ -23,11 +25,11 @@ class Estimator {
     double overlapped = 0;  ///< while the array runs
   };
 
-  void prepare(const Geometry& geometry);
+  void prepare(const Geometry& geometry, Index output_ranges);
   Overhead overhead(std::uint64_t age, std::size_t loads, std::size_t drains);
   [[nodiscard]] double transfer(Transfer::Direction direction, Index floats) const;
   [[nodiscard]] bool collides(const Geometry& geometry) const;
-  [[nodiscard]] double packing(const Geometry& geometry) const;
+  [[nodiscard]] double packing(const Geometry& geometry, Index packed_input, bool unpacks) const;
 
   const Machine& machine_;
   std::shared_ptr<Program> program_ = std::make_shared<Program>();

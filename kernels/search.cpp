@@ -11,6 +11,8 @@ namespace {
 using Operation = Problem::Operation;
 
 constexpr std::size_t kFinalists = 4;
+/// How far behind the best estimate a finalist may be.
+constexpr double kNearEnough = 1.1;
 /// How far to look for a size that divides evenly.
 constexpr Index kDivisorTries = 32;
 
@@ -34,8 +36,21 @@ class Search {
  public:
   Search(const Problem& problem, const Machine& machine) : problem_{problem}, machine_{machine}, estimator_{machine} {}
 
+  /// The layout and the split over chips are improved in turn. All other choices are tried for each.
   std::vector<Tiling> run() {
+    const auto splits = chip_splits();
+    std::tie(tiling_.filter_chips, tiling_.pixel_chips) = splits.front();
     choose_layout();
+    for (const auto& split : std::span{splits}.subspan(1)) {
+      if (!best_.empty()) tiling_ = best_.front().second;
+      std::tie(tiling_.filter_chips, tiling_.pixel_chips) = split;
+      // Until something fits, no layout is the best.
+      best_.empty() ? choose_layout() : choose_output();
+    }
+    if (!best_.empty() && splits.size() > 1) {
+      tiling_ = best_.front().second;
+      if (std::pair{tiling_.filter_chips, tiling_.pixel_chips} != splits.front()) choose_layout();
+    }
     std::vector<Tiling> tilings;
     for (const auto& [cycles, tiling] : best_) tilings.push_back(tiling);
     return tilings;
@@ -43,9 +58,16 @@ class Search {
 
  private:
   [[nodiscard]] double cycles_to_beat() const {
-    return best_.size() < kFinalists ? std::numeric_limits<double>::infinity() : best_.back().first;
+    return best_.empty() ? std::numeric_limits<double>::infinity() : best_.front().first;
   }
   [[nodiscard]] Geometry geometry() const { return {problem_, tiling_, machine_}; }
+
+  Geometry least_geometry() {
+    tiling_.piece = {1, 1};
+    tiling_.filters = 1;
+    tiling_.filters_outside = false;
+    return geometry();
+  }
 
   [[nodiscard]] bool suits(InputLayout layout) const {
     const ConvShape& shape = problem_.shape;
@@ -69,22 +91,22 @@ class Search {
            distinct<Index>({1, divisor_below(batch, 2), divisor_below(batch, 4), divisor_below(batch, 8),
                             divisor_below(batch, 32), divisor_below(batch, 256)})) {
         tiling_.images = images;
-        if (images == 1 || layout != InputLayout::kDirect) choose_chips();
+        if (images == 1 || layout != InputLayout::kDirect) choose_output();
       }
     }
   }
 
-  /// Fewer chips can be faster, since each costs the host its ranges.
-  void choose_chips() {
-    const Index most = std::min<Index>(machine_.chips, divide_up(problem_.filters(), problem_.sums()));
-    for (auto filter_chips = static_cast<int>(most); filter_chips >= 1; --filter_chips) {
-      tiling_.filter_chips = filter_chips;
-      const int rest = machine_.chips / filter_chips;
-      for (int pixel_chips = rest; pixel_chips >= 1; pixel_chips /= 2) {
-        tiling_.pixel_chips = pixel_chips;
-        if (pixel_chips <= problem_.output.area()) choose_output();
+  /// Chips over the filters and over the image. Fewer chips can be faster, since each costs the host its ranges.
+  [[nodiscard]] std::vector<std::pair<int, int>> chip_splits() const {
+    const Index groups = divide_up(problem_.filters(), problem_.sums());
+    std::vector<std::pair<int, int>> splits;
+    for (int chips = machine_.chips; chips >= 1; chips /= 2) {
+      for (auto ways = static_cast<int>(std::min<Index>(chips, groups)); ways >= 1; ways = ways == 3 ? 2 : ways / 2) {
+        const std::pair split{ways, static_cast<int>(std::min<Index>(chips / ways, problem_.output.area()))};
+        if (std::ranges::count(splits, split) == 0) splits.push_back(split);
       }
     }
+    return splits;
   }
 
   void choose_output() {
@@ -95,6 +117,7 @@ class Search {
         tiling_.run = run;
         tiling_.runs = runs;
         tiling_.keep_input = false;
+        if (estimator_.least_work(least_geometry()) >= cycles_to_beat()) continue;
         choose_overlap();
         tiling_.keep_input = may_keep_input();
         if (tiling_.keep_input) choose_overlap();
@@ -113,11 +136,9 @@ class Search {
   Index deepest() {
     const Index unit = problem_.operation == Operation::kBinary ? kBlockWords : 1;
     const Index rows = problem_.operation == Operation::kBinary ? kBlockRows : problem_.weighted() ? 1 : 3;
-    Tiling least = tiling_;
-    least.piece = {1, 1};
-    least.filters = least.runs = 1;
-    least.run = unit;
-    const Index spare = machine_.units - Geometry{problem_, least, machine_}.rows;
+    tiling_.runs = 1;
+    tiling_.run = unit;
+    const Index spare = machine_.units - least_geometry().rows;
     // A maximum of one pass needs no rows for the earlier passes.
     const Index units = spare < 0 ? 1 : spare / rows + (problem_.weighted() ? 1 : 2);
     return unit * (problem_.operation == Operation::kBinary ? std::min(units, kMostBlocks) : units);
@@ -173,11 +194,10 @@ class Search {
   }
 
   void choose_filters() {
-    tiling_.piece = {1, 1};
-    tiling_.filters = 1;
-    tiling_.filters_outside = false;
-    const Geometry least = geometry();
-    if (least.rows > machine_.units || estimator_.least_execution(least) >= cycles_to_beat()) return;
+    const Geometry least = least_geometry();
+    if (least.rows > machine_.units || least.input_length > least.input_room ||
+        estimator_.least_cycles(least) >= cycles_to_beat())
+      return;
     // A maximum's earlier passes are loaded into quarters.
     if (least.reloads() && tiling_.row_sums != kColumns) return;
     const Index all = least.filter_tiles;
@@ -253,11 +273,11 @@ class Search {
 
   void consider(const Geometry& candidate) {
     const std::optional<double> cycles = estimator_.cycles(candidate);
-    if (!cycles || *cycles >= cycles_to_beat()) return;
+    if (!cycles || *cycles >= kNearEnough * cycles_to_beat()) return;
     const auto place = std::ranges::lower_bound(best_, *cycles, {}, &Entry::first);
     if (place != best_.end() && place->first == *cycles) return;
     best_.emplace(place, *cycles, tiling_);
-    if (best_.size() > kFinalists) best_.pop_back();
+    while (best_.size() > kFinalists || best_.back().first > kNearEnough * cycles_to_beat()) best_.pop_back();
   }
 
   using Entry = std::pair<double, Tiling>;

@@ -135,7 +135,7 @@ Index Geometry::packed_input_floats() const {
   const double floats = static_cast<double>(problem.shape.groups * (problem.shape.batch / images) * lines) *
                         static_cast<double>(cut.tiles()) * static_cast<double>(channels) *
                         static_cast<double>(copy_floats) * static_cast<double>(down.copies * across.copies);
-  return static_cast<Index>(std::min(floats, 0x1p58));
+  return static_cast<Index>(std::min(floats, kHugeFloats));
 }
 
 Packing::Kind Geometry::pack_kind() const {

@@ -34,6 +34,9 @@ inline constexpr Index kBlockWords = 6;
 inline constexpr Index kBlockRows = 7;
 inline constexpr Index kMostBlocks = 10;
 
+/// More than any plan can use, and yet few enough to count in bytes.
+inline constexpr double kHugeFloats = 0x1p58;
+
 /// How the array finds the input.
 enum class InputLayout : std::uint8_t {
   kDirect,   ///< as it is
