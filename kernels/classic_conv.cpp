@@ -41,7 +41,7 @@ Index input_floats(const ConvShape& shape, Index taps, Size2 tile) {
 template <class Fits>
 Index largest(Index most, Fits fits) {
   Index found = 0;
-  for (Index step = static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(most))); step > 0; step /= 2) {
+  for (auto step = static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(most))); step > 0; step /= 2) {
     if (found + step <= most && fits(found + step)) found += step;
   }
   return found;

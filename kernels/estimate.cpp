@@ -13,6 +13,11 @@ constexpr std::uint64_t kWarm = 2;
 /// The loop counts, and the counters' steps and the like.
 constexpr int kFixedWords = 8;
 
+/// A tiling whose packed copies outgrow this many times the tensors, plus this many floats, is a last resort.
+constexpr double kMostCopies = 1.5;
+constexpr double kSpareFloats = 1 << 23;
+constexpr double kLastResort = 4;
+
 double real(Index count) { return static_cast<double>(count); }
 
 HostCounts estimate_counts(const Geometry& g, Index output_ranges) {
@@ -35,6 +40,13 @@ double least_iterations(const Geometry& g) {
   const Problem& problem = g.problem;
   return real(problem.shape.batch * problem.shape.groups * problem.output.area()) * real(g.filter_tiles) *
          real(g.passes) / g.pixel_chips;
+}
+
+bool wastes_memory(const Geometry& g) {
+  const TensorSizes& tensors = g.problem.tensors;
+  const double output = g.direct_output ? 0 : real(g.parts()) * real(g.problem.sums() * g.chips() * g.iterations());
+  return real(g.packed_input_floats()) + output >
+         kMostCopies * real(tensors.first + tensors.second + tensors.output) + kSpareFloats;
 }
 
 /// How often a run's range of input changes.
@@ -180,8 +192,9 @@ std::optional<double> Estimator::cycles(const Geometry& g) {
             real(g.cut.rounds() * (g.filters_outside ? 1 : g.filter_tiles));
 
   const double ends = cold_.blocking - warm_.blocking + prefetch + (g.post_drain ? drain : 0);
-  return packing(g, g.packed_input_floats(), !g.direct_output) + ends +
-         part * real(divide_up(g.parts(), machine_.lanes));
+  const double total =
+      packing(g, g.packed_input_floats(), !g.direct_output) + ends + part * real(divide_up(g.parts(), machine_.lanes));
+  return wastes_memory(g) ? kLastResort * total : total;
 }
 
 }  // namespace catena

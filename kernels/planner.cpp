@@ -135,11 +135,13 @@ Planner::Planner(Machine machine) : machine_{std::move(machine)} { validate(mach
 
 std::shared_ptr<const Plan> Planner::plan(const Kernel& kernel) {
   const std::lock_guard lock{mutex_};
-  if (const auto known = plans_.find(kernel); known != plans_.end()) return known->second;
+  for (const auto& [known, plan] : plans_) {
+    if (known == kernel) return plan;
+  }
   std::visit([](const auto& shape) { validate(shape); }, kernel);
   std::shared_ptr<const Plan> plan =
       cheapest(std::visit([&](const auto& shape) { return candidates(shape, machine_); }, kernel), machine_);
-  return plans_[kernel] = std::move(plan);
+  return plans_.emplace_back(kernel, std::move(plan)).second;
 }
 
 Roofline roofline(const Kernel& kernel, const Machine& machine) {

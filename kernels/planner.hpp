@@ -1,6 +1,6 @@
 #pragma once
 
-#include <map>
+#include <algorithm>
 #include <mutex>
 #include <variant>
 
@@ -22,7 +22,7 @@ class Planner {
  private:
   const Machine machine_;
   std::mutex mutex_;
-  std::map<Kernel, std::shared_ptr<const Plan>> plans_;
+  std::vector<std::pair<Kernel, std::shared_ptr<const Plan>>> plans_;
 };
 
 /// The cycles that no mapping can avoid.

@@ -2,7 +2,6 @@
 // What the kernels compute. Tensors are float32, dense and row-major.
 
 #include <array>
-#include <compare>
 #include <cstdint>
 #include <span>
 
@@ -23,7 +22,7 @@ struct Size2 {
   Index width = 1;
 
   [[nodiscard]] Index area() const { return height * width; }
-  auto operator<=>(const Size2&) const = default;
+  bool operator==(const Size2&) const = default;
 };
 
 /// A cross-correlation of NCHW input with OIHW weights, padded with zeros on every side.
@@ -54,7 +53,7 @@ struct ConvShape {
   [[nodiscard]] Index input_size() const { return batch * channels * image.area(); }
   [[nodiscard]] Index output_size() const { return batch * filters * output().area(); }
   [[nodiscard]] std::uint64_t macs() const { return static_cast<std::uint64_t>(output_size()) * terms(); }
-  auto operator<=>(const ConvShape&) const = default;
+  bool operator==(const ConvShape&) const = default;
 };
 
 /// C[rows][columns] = A[rows][depth] × B[depth][columns].
@@ -65,7 +64,7 @@ struct MatmulShape {
   bool binary = false;  ///< multiplies the signs, with zero as +1. B counts as a layer's weights.
 
   [[nodiscard]] std::uint64_t macs() const { return static_cast<std::uint64_t>(rows * columns) * depth; }
-  auto operator<=>(const MatmulShape&) const = default;
+  bool operator==(const MatmulShape&) const = default;
 };
 
 /// The maximum or mean of each window of each plane. Padding never wins a maximum, and counts as zeros in a mean.
@@ -82,7 +81,7 @@ struct PoolShape {
   /// The depthwise convolution with the same windows, without `ceil`.
   [[nodiscard]] ConvShape as_conv() const { return {1, planes, image, planes, window, stride, pad, {}, planes}; }
   [[nodiscard]] Size2 output() const;
-  auto operator<=>(const PoolShape&) const = default;
+  bool operator==(const PoolShape&) const = default;
 };
 
 /// max(first, 0), or first + second.
@@ -91,7 +90,7 @@ struct ElementwiseShape {
   Kind kind = Kind::kRelu;
   Index size = 1;
 
-  auto operator<=>(const ElementwiseShape&) const = default;
+  bool operator==(const ElementwiseShape&) const = default;
 };
 
 /// input × weights[channel] + bias[channel], as in a batch norm: a depthwise 1×1 convolution.

@@ -289,10 +289,17 @@ class TileBuilder {
     return results;
   }
 
-  /// Sums that share a range may stand in any column, and fill the row from the right. Others need a partition each.
-  [[nodiscard]] Cell output_cell(int sum) const {
-    const int place = sum % g_.row_sums;
-    return {row_, g_.range_sums > 1 && !g_.post_drain ? kColumns - 1 - place : place * (kColumns / g_.row_sums)};
+  /// The authors' simulator times all of a row's stores by column 0, so the stores fill the row from the left. Sums
+  /// that share a range may stand in any column; others need a partition each.
+  [[nodiscard]] int store_column(int place) const {
+    return g_.range_sums > 1 && !g_.post_drain ? place : place * (kColumns / g_.row_sums);
+  }
+
+  /// A post-drain takes the load port of the store's cell. Otherwise loads keep to the right where they can, which
+  /// leaves the left of the ring's last row to row 0's constants.
+  [[nodiscard]] int load_column(int place) const {
+    if (g_.post_drain) return store_column(place) + 1;
+    return g_.range_sums > 1 ? kColumns - 1 - place : store_column(place);
   }
 
   /// OP_CFMA adds the stored sum only where `keep` says so. So a first pass needs nothing cleared or loaded.
@@ -301,16 +308,15 @@ class TileBuilder {
     const int end = std::min<int>(first + g_.row_sums, problem_.sums());
     Columns old;
     for (int sum = first; sum < end && g_.passes > 1 && problem_.weighted(); ++sum) {
-      // A post-drain takes the load port of the store's cell, so the load moves to the next column.
       old[sum - first] = p_.mop({.op = MemoryOp::kLdwr,
                                  .base = made_.output_bases[sum],
                                  .offset = output_at_,
                                  .mask = Mask::kW0,
                                  .range = outputs_[sum / g_.range_sums],
-                                 .cell = Cell{row_, output_cell(sum).column + (g_.post_drain ? 1 : 0)}});
+                                 .cell = Cell{row_, load_column(sum - first)}});
     }
     for (int sum = first; sum < end; ++sum) {
-      const Cell cell = output_cell(sum);
+      const Cell cell{row_, store_column(sum - first)};
       const Operand result{results[sum / lanes()], sum % lanes() == 1 ? Expand::kHighTwice : Expand::kWhole};
       const Value total =
           old[sum - first]

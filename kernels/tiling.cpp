@@ -131,10 +131,11 @@ Index Geometry::tap_offset(Index tap) const {
 }
 
 Index Geometry::packed_input_floats() const {
+  const Index slices = problem.shape.groups * (problem.shape.batch / images);
   // In floating point, since a tiling that the search rejects may overflow.
-  const double floats = static_cast<double>(problem.shape.groups * (problem.shape.batch / images) * lines) *
-                        static_cast<double>(cut.tiles()) * static_cast<double>(channels) *
-                        static_cast<double>(copy_floats) * static_cast<double>(down.copies * across.copies);
+  const double floats = static_cast<double>(slices * lines) * static_cast<double>(cut.tiles()) *
+                        static_cast<double>(channels) * static_cast<double>(copy_floats) *
+                        static_cast<double>(down.copies * across.copies);
   return static_cast<Index>(std::min(floats, kHugeFloats));
 }
 
