@@ -71,6 +71,14 @@ void Accesses::add_access(NodeId first_live, const AffineValues& values) {
       {&values[node.in[0]], paired ? &values[node.in[1]] : nullptr, &streams_[first_live], mop.area, node.statement});
 }
 
+void Accesses::note_overreach(const Access& access, std::int64_t start, std::int64_t before, std::int64_t after,
+                              const Window& window, bool regular) {
+  if (start >= before && start + after <= window.size) return;
+  // An irregular load may read any part of the double words that it touches.
+  const std::int64_t margin = regular ? 0 : 16;
+  footprint_.overreaches.push_back({access.statement, access.area, start - before - margin, start + after + margin});
+}
+
 bool Accesses::resolve(const Family& family, const Window* windows, Word lines, Word count) {
   const Family::Form form = family.form;
   const Affine steps = *family.members.front().address;
@@ -106,13 +114,7 @@ bool Accesses::resolve(const Family& family, const Window* windows, Word lines, 
       std::fill_n(access.streams, lanes, Stream{});
       if (!form.load || !window.ranged()) continue;
       in_range = false;
-      // An irregular load may read any part of the double words that it touches.
-      const std::int64_t start = static_cast<std::int32_t>(offset);
-      const std::int64_t margin = regular ? 0 : 16;
-      if (start < before || start + after > window.size) {
-        footprint_.overreaches.push_back(
-            {access.statement, access.area, start - before - margin, start + after + margin});
-      }
+      note_overreach(access, static_cast<std::int32_t>(offset), before, after, window, regular);
     }
   }
   return in_range;

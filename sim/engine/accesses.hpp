@@ -70,6 +70,8 @@ class Accesses {
 
   void add_gate(const Node& node, const AffineValues& values);
   void add_access(NodeId first_live, const AffineValues& values);
+  void note_overreach(const Access& access, std::int64_t start, std::int64_t before, std::int64_t after,
+                      const Window& window, bool regular);
   /// Returns false if a load may leave its range.
   bool resolve(const Family& family, const Window* windows, Word lines, Word count);
   [[nodiscard]] bool independent(const StoredArea& area, Word lines, Word count);

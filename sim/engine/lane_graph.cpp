@@ -67,8 +67,8 @@ class Lowering {
   void count_uses() {
     for (Node& node : graph_) node.uses = 0;
     for (const NodeId key : keys_) ++graph_[key].uses;
-    for (auto node = graph_.rbegin(); node != graph_.rend(); ++node) {
-      for (const NodeId in : node->in) graph_[in].uses += node->live() ? 1 : 0;
+    for (std::size_t id = graph_.size(); id-- > 0;) {
+      for (const NodeId in : graph_[id].in) graph_[in].uses += graph_[id].live() ? 1 : 0;
     }
   }
 
