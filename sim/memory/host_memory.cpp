@@ -36,9 +36,9 @@ void AddressSpace::read(Address address, Bytes into) const {
   auto out = into.begin();
   for (const Mapping& mapping : touching(wanted)) {
     const Interval part = mapping.addresses & wanted;
-    const auto first = into.subspan(part.begin - address).begin();
-    std::fill(out, first, std::byte{});
-    out = std::copy_n(mapping.readable + (part.begin - mapping.addresses.begin), part.size(), first);
+    const auto gap_end = into.subspan(part.begin - address).begin();
+    std::fill(out, gap_end, std::byte{});
+    out = std::copy_n(mapping.readable + (part.begin - mapping.addresses.begin), part.size(), gap_end);
   }
   std::fill(out, into.end(), std::byte{});
 }

@@ -47,12 +47,11 @@ struct Bound {
 
 Bound bound_of(const Counters& counters) {
   const std::uint64_t others = counters.array_busy + counters.dma_busy + counters[Phase::kConf];
-  return std::ranges::max(std::initializer_list<Bound>{{"compute", "execution", counters.array_busy},
-                                                       {"transfer", "transfers", counters.dma_busy},
-                                                       {"configuration", "configuration", counters[Phase::kConf]},
-                                                       {"host", "the host's work for each launch",
-                                                        counters.total() - std::min(others, counters.total())}},
-                          {}, &Bound::cycles);
+  const std::array bounds{
+      Bound{"compute", "execution", counters.array_busy}, Bound{"transfer", "transfers", counters.dma_busy},
+      Bound{"configuration", "configuration", counters[Phase::kConf]},
+      Bound{"host", "the host's work for each launch", counters.total() - std::min(others, counters.total())}};
+  return std::ranges::max(bounds, {}, &Bound::cycles);
 }
 
 /// Lanes run side by side: the slowest gives the cycles, and all give the traffic.
@@ -117,7 +116,7 @@ std::string summary_text(const Summary& summary) {
         "column 0\n";
   }
   std::vector<Hazard> hazards = summary.hazards.entries();
-  std::ranges::stable_partition(hazards, is_error, &Hazard::kind);
+  std::stable_partition(hazards.begin(), hazards.end(), [](const Hazard& hazard) { return is_error(hazard.kind); });
   std::map<HazardKind, std::uint64_t> lines;
   for (const Hazard& hazard : hazards) {
     if (++lines[hazard.kind] <= kMostLines) text += hazard.describe();
