@@ -106,9 +106,9 @@ Figures measure(const Kernel& kernel, const Machine& machine, bool timing_only) 
 
 void print_tables(const Options& options) {
   const Machine machine = load_machine(options.machine, options.settings);
-  std::vector<Network> chosen = networks(options.batch);
-  std::vector<std::string> known;
-  for (const Network& network : chosen) known.push_back(network.name);
+  const std::vector<Network> chosen = networks(options.batch);
+  std::vector<std::string> known(chosen.size());
+  std::ranges::transform(chosen, known.begin(), &Network::name);
   for (const std::string& name : options.names) {
     if (std::ranges::count(known, name) == 0)
       fail("there is no network '{}'; there are {}", name, fmt::join(known, ", "));

@@ -23,7 +23,7 @@ std::vector<std::string> describe_tiling(const Geometry& g) {
   const auto bytes = [](Index floats) { return grouped(floats * kFloatBytes); };
   constexpr std::array kWeightsStay{"loaded for each launch", "loaded for all passes at once", "loaded once"};
   std::vector<std::string> lines{
-      fmt::format("array: {} of an output's {} terms in {} rows; passes: {}; {} {} across the columns",
+      fmt::format("array: {} of an output's {} terms, in a program of {} rows; passes: {}; {} {} across the columns",
                   std::min(g.depth(), problem.terms()), grouped(problem.terms()), g.rows, grouped(g.passes),
                   problem.sums(), filters),
       fmt::format("launch: {} iterations, for {}×{} outputs of {} {} on each chip", grouped(g.iterations()),

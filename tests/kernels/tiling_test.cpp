@@ -8,7 +8,7 @@ namespace {
 
 using Operation = Problem::Operation;
 
-Tiling draw_tiling(const Problem& problem, const Machine& machine) {
+Tiling draw_pieces(const Problem& problem, const Machine& machine) {
   const ConvShape& shape = problem.shape;
   const bool direct =
       shape.pad == Size2{0, 0} && problem.output == shape.output() && problem.signs == 0 && flip("direct");
@@ -24,6 +24,12 @@ Tiling draw_tiling(const Problem& problem, const Machine& machine) {
     if (direct && tiling.filters > 1) tiling.piece.height = 1;
     if (!direct && flip("side by side")) tiling.images = shape.batch;
   }
+  return tiling;
+}
+
+Tiling draw_tiling(const Problem& problem, const Machine& machine) {
+  Tiling tiling = draw_pieces(problem, machine);
+  const bool direct = tiling.layout == InputLayout::kDirect;
   const auto divisor = [&](Index total) {
     Index size = draw("run", 1, std::min<Index>(total, 12));
     while (total % size != 0) --size;
