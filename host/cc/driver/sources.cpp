@@ -15,14 +15,14 @@ namespace fs = std::filesystem;
 /// Markers and includes are short, and std::regex needs stack in proportion to its input.
 constexpr std::size_t kLongestMatch = 2000;
 
-std::string replace_all(std::string text, std::string_view from, std::string_view to) {
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {
   std::string result;
   std::size_t done = 0;
   for (std::size_t at = text.find(from); at != std::string::npos; at = text.find(from, done)) {
     result.append(text, done, at - done).append(to);
     done = at + from.size();
   }
-  return done == 0 ? text : result.append(text, done);
+  return result.append(text, done);
 }
 
 }  // namespace
@@ -106,17 +106,15 @@ fs::path Sources::prepare(const fs::path& source) {  // NOLINT(misc-no-recursion
 }
 
 std::string Sources::restore_names(std::string text) const {
-  for (const auto& [copy, original] : originals_)
-    text = replace_all(std::move(text), c_string(copy), c_string(original));
-  return replace_all(std::move(text), '"' + scratch_.path().string() + '/', "\"");
+  for (const auto& [copy, original] : originals_) text = replace_all(text, c_string(copy), c_string(original));
+  return replace_all(text, '"' + scratch_.path().string() + '/', "\"");
 }
 
 std::string Sources::restore_dependencies(std::string text) const {
-  for (const auto& [copy, original] : originals_)
-    text = replace_all(std::move(text), copy, replace_all(original, " ", "\\ "));
+  for (const auto& [copy, original] : originals_) text = replace_all(text, copy, replace_all(original, " ", "\\ "));
   for (const std::string& header : supplied_headers()) {
     const std::string path = (scratch_.path() / header).string();
-    text = replace_all(replace_all(std::move(text), path + ":", ""), path, "");
+    text = replace_all(replace_all(text, fmt::format("{}:", path), ""), path, "");
   }
   return text;
 }
