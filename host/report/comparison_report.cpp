@@ -115,7 +115,7 @@ std::string comparison_text(std::string_view title, const Comparison& comparison
   text += fmt::format("{}\n{}\n\n{}\n{}{}\n", describe(array.machine), array.plan->describe(), time_table(comparison),
                       phases.text(), describe_traffic(counters));
   if (array.machine.link.ideal()) {
-    text += fmt::format("{} has an ideal memory and link; the real board takes about four times as long.\n",
+    text += fmt::format("{} has an ideal memory and link; a real board can take several times as long.\n",
                         array.machine.name);
   }
   return text;
