@@ -28,7 +28,8 @@ std::vector<std::string> describe_tiling(const Geometry& g) {
                   problem.sums(), filters),
       fmt::format("launch: {} iterations, for {}×{} outputs of {} {} on each chip", grouped(g.iterations()),
                   g.piece.height, g.piece.width * g.images, g.filters * problem.sums(), filters),
-      fmt::format("chips: {} over the {} × {} over the {}", g.filter_chips, filters, g.pixel_chips, image),
+      fmt::format("chips: {} over the {} × {} over {}", g.filter_chips, filters, g.pixel_chips,
+                  problem.matrices ? "B" : "the input"),
       fmt::format("{}: {}; {} × {} bytes in local memory{}{}", image, describe_input(g), g.runs, bytes(g.input_length),
                   g.keep_input ? ", kept for all passes" : "", g.prefetch ? ", prefetched under execution" : "")};
   if (problem.weighted()) {

@@ -10,9 +10,8 @@
 namespace catena {
 namespace {
 
-double utilization(const Comparison& comparison, const Simulation& array) {
-  return static_cast<double>(comparison.macs) /
-         (array.machine.peak_macs() * static_cast<double>(array.outcome.counters.total()));
+double utilization(const Simulation& array) {
+  return array.roofline.compute / static_cast<double>(array.outcome.counters.total());
 }
 
 /// What is busy for longest.
@@ -37,7 +36,7 @@ class TimeTable {
 
   void add(const Simulation& array, std::optional<double> error) {
     add("array", array.modeled_seconds(), true, error,
-        fmt::format("{}, {} of its peak", array.machine.name, format_share(utilization(comparison_, array), 1)));
+        fmt::format("{}, {} of its peak", array.machine.name, format_share(utilization(array), 1)));
   }
 
   void add(const std::string& backend, const Check& check) {
@@ -80,7 +79,7 @@ double finite(double error) { return std::isfinite(error) ? error : std::numeric
 
 void add_simulation(Json& json, const Comparison& comparison, const Simulation& array) {
   json["mapping"] = array.plan->describe();
-  json["utilization"] = utilization(comparison, array);
+  json["utilization"] = utilization(array);
   add_counters(json, array.machine, array.outcome.counters);
   json["setup_cycles"] = array.outcome.setup_cycles;
   json["predicted_cycles"] = std::llround(array.prediction.total);

@@ -42,6 +42,11 @@ def test_the_binary_product_multiplies_signs_with_zero_as_plus_one():
     np.testing.assert_array_equal(np.load("c.npy"), np.where(a < 0, -1, 1) @ np.where(b < 0, -1, 1))
 
 
+def test_a_binary_product_is_held_against_the_peak_for_signs():
+    result = figures("matmul", "--a", "512x2048", "--b", "2048x2048", "--binary", "--timing-only")
+    assert result["utilization"] == pytest.approx(result["macs"] / (64 * 64 * result["cycles"]["total"]))
+
+
 def test_relu_clears_the_negative_outputs():
     figures(*SMALL, "--output", "plain.npy")
     figures(*SMALL, "--relu", "--output", "relu.npy")
