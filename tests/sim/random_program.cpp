@@ -94,26 +94,29 @@ class Generator {
                                                 .range = weights,
                                                 .cell = Cell{row_, 2}})
                                       : constant(real());
-      std::vector<Value> loaded;
+      std::vector<Value> loaded(columns);
       for (int c = 0; c < columns; ++c) {
-        loaded.push_back(p_.mop({.op = size,
-                                 .base = constant(start + c * spread + (chance(3) ? 8 : 0), true),
-                                 .offset = along,
-                                 .range = sources,
-                                 .cell = Cell{row_, c / 2},
-                                 .port = 1 - c % 2}));
+        loaded[c] = p_.mop({.op = size,
+                            .base = constant(start + c * spread + (chance(3) ? 8 : 0), true),
+                            .offset = along,
+                            .range = sources,
+                            .cell = Cell{row_, c / 2},
+                            .port = 1 - c % 2});
       }
-      for (int c = 0; c < columns; ++c) {
-        const Operand scalar{weight, Expand::kLowTwice};
-        const Cell cell{row_ + 1, c};
-        if (!sums[c] && chance(30)) sums[c] = chance(50) ? loaded[c] : constant(real());
-        sums[c] = sums[c] ? p_.exe({.op = Op::kFma, .a = sums[c], .b = loaded[c], .c = scalar, .cell = cell})
-                          : p_.exe({.op = Op::kFml, .a = scalar, .b = loaded[c], .cell = cell});
-      }
+      add_terms(sums, loaded, {weight, Expand::kLowTwice});
     }
     ++row_;
     if (chance(70)) return finish_chains(sums, size, spread);
     reals_ = sums;
+  }
+
+  void add_terms(std::vector<Value>& sums, const std::vector<Value>& loaded, Operand scalar) {
+    for (int c = 0; c < std::ssize(sums); ++c) {
+      const Cell cell{row_ + 1, c};
+      if (!sums[c] && chance(30)) sums[c] = chance(50) ? loaded[c] : constant(real());
+      sums[c] = sums[c] ? p_.exe({.op = Op::kFma, .a = sums[c], .b = loaded[c], .c = scalar, .cell = cell})
+                        : p_.exe({.op = Op::kFml, .a = scalar, .b = loaded[c], .cell = cell});
+    }
   }
 
   void finish_chains(const std::vector<Value>& sums, MemoryOp size, int spread) {
