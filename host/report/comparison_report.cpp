@@ -77,7 +77,7 @@ std::string time_table(const Comparison& comparison) {
 /// JSON has no infinity, and a null could be taken for a pass.
 double finite(double error) { return std::isfinite(error) ? error : std::numeric_limits<double>::max(); }
 
-void add_simulation(Json& json, const Comparison& comparison, const Simulation& array) {
+void add_simulation(Json& json, const Simulation& array) {
   json["mapping"] = array.plan->describe();
   json["utilization"] = utilization(array);
   add_counters(json, array.machine, array.outcome.counters);
@@ -147,7 +147,7 @@ std::string comparison_json(const Machine& machine, const Comparison& comparison
   json["backend"] = comparison.backend;
   json["macs"] = comparison.macs;
   if (const auto& array = comparison.array) {
-    add_simulation(json, comparison, *array);
+    add_simulation(json, *array);
     json["planning_seconds"] = array->planning_seconds;
     json["simulation_seconds"] = array->simulation_seconds;
     add_hazards(json, array->outcome.hazards);
@@ -162,7 +162,7 @@ std::string comparison_json(const Machine& machine, const Comparison& comparison
   }
   for (const Simulation& other : comparison.other_machines) {
     Json entry{{"machine", start_json(other.machine)["machine"]}};
-    add_simulation(entry, comparison, other);
+    add_simulation(entry, other);
     json["other_machines"].push_back(entry);
   }
   return dump(json);
