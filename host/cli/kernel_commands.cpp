@@ -144,12 +144,13 @@ int run_job(const Job& job, const KernelArguments& arguments) {
   trace.commit();
   const bool stdout_taken =
       arguments.output == "-" || arguments.emit_c == "-" || simulation.json == "-" || simulation.trace == "-";
-  if (simulation.listing)
-    (stdout_taken ? std::cerr : std::cout)
-        << listing(make_plan(job.workload, machine, options.mapping)->program()) << '\n';
+  std::ostream& remarks = stdout_taken ? std::cerr : std::cout;
+  if (simulation.listing) {
+    const auto plan = comparison.array ? comparison.array->plan : make_plan(job.workload, machine, options.mapping);
+    remarks << listing(plan->program()) << '\n';
+  }
   if (!stdout_taken) std::cout << comparison_text(job.title, comparison) << std::flush;
-  if (arguments.explain && comparison.array)
-    (stdout_taken ? std::cerr : std::cout) << explanation_text(*comparison.array) << std::flush;
+  if (arguments.explain && comparison.array) remarks << explanation_text(*comparison.array) << std::flush;
   return verdict(comparison);
 }
 
