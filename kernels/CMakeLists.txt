@@ -10,9 +10,11 @@ catena_layer(kernels
   plan.cpp
   planner.cpp
   prediction.cpp
+  run.cpp
   search.cpp
   sequencer.cpp
   shapes.cpp
+  staging.cpp
   tile_program.cpp
   tiled_plan.cpp
   tiling.cpp)

@@ -1,7 +1,7 @@
 #pragma once
 // The hand mappings that IMAX's authors published, made to take any size. docs/kernels.md draws them.
 
-#include "kernels/plan.hpp"
+#include "kernels/run.hpp"
 
 namespace catena {
 

@@ -176,7 +176,7 @@ class ClassicConv final : public Plan {
     outline_.program = p.build();
   }
 
-  [[nodiscard]] bool padded() const { return shape_.pad != Size2{0, 0}; }
+  [[nodiscard]] bool padded() const { return shape_.padded() != shape_.image; }
 
   void lay_out() {
     const auto [height, width] = shape_.image;

@@ -137,10 +137,12 @@ class ClassicMatmul final : public Plan {
     outline_.program = p.build();
   }
 
-  [[nodiscard]] Buffer product() const { return padded_ ? Buffer::kPackedOutput : Buffer::kOutput; }
+  [[nodiscard]] Buffer product() const { return padded_ || shape_.relu ? Buffer::kPackedOutput : Buffer::kOutput; }
 
   void lay_out() {
-    const auto [rows, depth, columns, binary] = shape_;
+    const Index rows = shape_.rows;
+    const Index depth = shape_.depth;
+    const Index columns = shape_.columns;
     set_tensors(tensor_sizes(shape_));
     outline_.floats[Buffer::kZeros] = tiling_.width;
     if (tiling_.packed_a) {
@@ -149,15 +151,25 @@ class ClassicMatmul final : public Plan {
            {{rows, depth}, {depth, 1}},
            {{tiling_.passes, 1, tiling_.depth}, {rows, 0}, {tiling_.depth, 1}}});
     }
-    // The array adds to C, so the host clears it first.
-    add({Buffer::kBias, product(), {{0, 1}}, {{rows * tiling_.pitch, 0, 0}}, Packing::Kind::kFill});
-    if (!padded_) return;
-    add({Buffer::kSecond, Buffer::kPackedSecond, {{depth, columns}, {columns, 1}}, {{depth, 0}, {tiling_.pitch, 1}}});
+    // The array adds to C, so the host fills it first.
+    add({Buffer::kBias,
+         product(),
+         {{shape_.bias ? columns : 0, 1}},
+         {{rows, 0, 0}, {tiling_.pitch, 0}},
+         Packing::Kind::kFill});
+    if (padded_) {
+      add({.tensor = Buffer::kSecond,
+           .packed = Buffer::kPackedSecond,
+           .coordinates = {{depth, columns}, {columns, 1}},
+           .axes = {{depth, 0}, {tiling_.pitch, 1}},
+           .once = shape_.weights});
+    }
+    if (product() == Buffer::kOutput) return;
     add({Buffer::kOutput,
          Buffer::kPackedOutput,
          {{rows, columns}, {columns, 1}},
          {{rows, 0}, {tiling_.pitch, 1}},
-         Packing::Kind::kUnpack});
+         shape_.relu ? Packing::Kind::kUnpackRelu : Packing::Kind::kUnpack});
   }
 
   /// All chips run the same number of lines. So the lines that are over after an even share take one more round.

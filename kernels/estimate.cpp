@@ -140,7 +140,7 @@ double Estimator::packing(const Geometry& g, Index packed_input, bool unpacks) c
     return host_cycles(machine_, packing_work(kind, tensor, packed));
   };
   double cycles = unpacks ? cost(g.unpack_kind(), tensors.output, 0) : 0;
-  if (g.layout != InputLayout::kDirect && problem.signs == 0)
+  if (g.layout != InputLayout::kDirect && !problem.fixed_image)
     cycles += cost(g.pack_kind(), problem.matrices ? tensors.second : tensors.first, packed_input);
   if (problem.matrices) cycles += cost(g.pack_kind(), tensors.first, g.filter_tiles * g.passes * g.block_floats);
   return cycles;

@@ -130,6 +130,6 @@ HostWork packing_work(Kind kind, Index tensor_floats, Index packed_floats) {
   return {};
 }
 
-void copy(const Packing& packing, const float* from, float* to) { Copier{packing, from, to}.run(); }
+void copy(const Packing& packing, const float* from, float* to, int /*threads*/) { Copier{packing, from, to}.run(); }
 
 }  // namespace catena

@@ -73,6 +73,6 @@ struct Packing {
 HostWork packing_work(Packing::Kind kind, Index tensor_floats, Index packed_floats);
 
 /// `from` is the tensor and `to` the packed array, or the reverse if `packing` unpacks.
-void copy(const Packing& packing, const float* from, float* to);
+void copy(const Packing& packing, const float* from, float* to, int threads);
 
 }  // namespace catena

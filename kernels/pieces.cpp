@@ -41,7 +41,7 @@ void add_to_memory(ProgramBuilder& p, Cell cell, MemoryOp size, Value sum, Value
 
 void rectify(ProgramBuilder& p, int row, Columns& values) {
   Columns keep;
-  for (int column = 0; column < kColumns; ++column) {
+  for (int column = 0; column < kColumns && values[column]; ++column) {
     keep[column] = p.exe({.a = values[column],
                           .logic = Logic::kXor,
                           .d = p.literal(~0ULL),
@@ -49,7 +49,7 @@ void rectify(ProgramBuilder& p, int row, Columns& values) {
                           .e = p.literal(31),
                           .cell = Cell{row, column}});
   }
-  for (int column = 0; column < kColumns; ++column)
+  for (int column = 0; column < kColumns && values[column]; ++column)
     values[column] =
         p.exe({.a = values[column], .logic = Logic::kAnd, .d = keep[column], .cell = Cell{row + 1, column}});
 }

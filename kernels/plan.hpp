@@ -4,7 +4,8 @@
 #include <string>
 
 #include "kernels/packing.hpp"
-#include "sim/device/device.hpp"
+#include "sim/memory/host_memory.hpp"
+#include "sim/program/launch.hpp"
 
 namespace catena {
 
@@ -69,21 +70,5 @@ class Plan {
 /// Gives each of a plan's buffers its address. Those without contents read as zeros.
 Addresses place(const Plan& plan, AddressSpace& space, const PerBuffer<std::span<const float>>& contents = {},
                 const PerBuffer<std::span<float>>& results = {});
-
-struct RunOptions {
-  bool values = true;
-  int threads = 1;  ///< never changes a bit or a cycle
-  EngineKind engine = EngineKind::kVector;
-  StageTrace* trace = nullptr;
-};
-
-struct Outcome {
-  Counters counters;  ///< with several lanes, the cycles of the slowest and the traffic of all
-  std::uint64_t setup_cycles = 0;
-  int threads = 0;  ///< that computed values
-  HazardLog hazards;
-};
-
-Outcome run(const Plan& plan, const Machine& machine, const Operands& operands, const RunOptions& options = {});
 
 }  // namespace catena

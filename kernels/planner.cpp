@@ -25,7 +25,7 @@ void add_tilings(Plans& plans, Problem problem, const Machine& machine) {
   ConvShape& shape = problem.shape;
   if (problem.channelwise()) shape.groups = 1;
   // Where each output reads only its own pixel, the image is one long line.
-  if (shape.kernel == Size2{} && shape.stride == Size2{} && shape.pad == Size2{0, 0})
+  if (shape.kernel == Size2{} && shape.stride == Size2{} && shape.padded() == shape.image)
     problem.output = shape.image = {1, shape.image.area()};
   for (const Tiling& tiling : search_tilings(problem, machine))
     plans.push_back(tiled_plan({problem, tiling, machine}, machine));
@@ -57,11 +57,13 @@ Plans candidates(const MatmulShape& shape, const Machine& machine) {
   }
   const ConvShape conv{.channels = shape.binary ? divide_up(shape.depth, kSignsPerWord) : shape.depth,
                        .image = {1, shape.columns},
-                       .filters = shape.rows};
+                       .filters = shape.rows,
+                       .bias = shape.bias,
+                       .relu = shape.relu};
   Plans plans;
   add_tilings(plans,
               {shape.binary ? Operation::kBinary : Operation::kProduct, conv, conv.image, tensor_sizes(shape), true,
-               shape.binary ? shape.depth : 0},
+               shape.binary ? shape.depth : 0, shape.binary || shape.weights},
               machine);
   add_classic(plans, shape, machine);
   return plans;
@@ -115,7 +117,7 @@ Demand demand(const MatmulShape& shape) {
   const TensorSizes sizes = tensor_sizes(shape);
   const Index per_word = shape.binary ? kBitsPerRegister / 2 : 1;
   return {static_cast<double>(shape.macs()) / static_cast<double>(per_word),
-          divide_up(sizes.first + sizes.second, per_word), sizes.output};
+          divide_up(sizes.first + sizes.second, per_word) + sizes.bias, sizes.output};
 }
 
 Demand demand(const PoolShape& shape) {

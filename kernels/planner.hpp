@@ -4,7 +4,7 @@
 #include <mutex>
 #include <variant>
 
-#include "kernels/plan.hpp"
+#include "kernels/run.hpp"
 
 namespace catena {
 

@@ -73,7 +73,7 @@ class Search {
     const ConvShape& shape = problem_.shape;
     switch (layout) {
       case InputLayout::kDirect:
-        return shape.pad == Size2{0, 0} && problem_.output == shape.output() && problem_.signs == 0;
+        return shape.padded() == shape.image && problem_.output == shape.output() && problem_.signs == 0;
       case InputLayout::kPadded: return true;
       case InputLayout::kShifted: return shape.kernel.width > 1;
       case InputLayout::kPatches: return shape.kernel.height > 1 || shape.kernel.width > 1;

@@ -45,6 +45,8 @@ void validate(const ConvShape& shape) {
   check_size(shape.stride, "stride");
   check_size(shape.dilation, "dilation");
   check_size(shape.pad, "padding", 0);
+  for (const auto axis : {&Size2::height, &Size2::width})
+    check_size(shape.extra_pad.*axis, "extra padding at the bottom and right", -(shape.pad.*axis));
   if (shape.channels % shape.groups != 0 || shape.filters % shape.groups != 0) {
     fail("{} groups do not divide both {} channels and {} filters", shape.groups, shape.channels, shape.filters);
   }
@@ -67,9 +69,10 @@ void validate(const MatmulShape& shape) {
 
 void validate(const PoolShape& shape) {
   validate(shape.as_conv());
-  if (shape.pad.height >= shape.window.height || shape.pad.width >= shape.window.width) {
+  for (const Size2 pad : {shape.pad, shape.as_conv().pad_after()}) {
+    if (pad.height < shape.window.height && pad.width < shape.window.width) continue;
     fail("a {}×{} window could hold nothing but its {}×{} of padding", shape.window.height, shape.window.width,
-         shape.pad.height, shape.pad.width);
+         pad.height, pad.width);
   }
 }
 
@@ -89,7 +92,7 @@ Size2 PoolShape::output() const {
   Size2 size = as_conv().output();
   for (const auto axis : {&Size2::height, &Size2::width}) {
     const Index covered = (size.*axis - 1) * stride.*axis + window.*axis;
-    if (ceil && covered < image.*axis + 2 * pad.*axis && size.*axis * stride.*axis < image.*axis + pad.*axis)
+    if (ceil && covered < as_conv().padded().*axis && size.*axis * stride.*axis < image.*axis + pad.*axis)
       ++(size.*axis);
   }
   return size;
@@ -100,7 +103,8 @@ TensorSizes tensor_sizes(const ConvShape& shape) {
 }
 
 TensorSizes tensor_sizes(const MatmulShape& shape) {
-  return {shape.rows * shape.depth, shape.depth * shape.columns, 0, shape.rows * shape.columns};
+  return {shape.rows * shape.depth, shape.depth * shape.columns, shape.bias ? shape.columns : 0,
+          shape.rows * shape.columns};
 }
 
 TensorSizes tensor_sizes(const PoolShape& shape) {

@@ -38,8 +38,12 @@ struct ConvShape {
   Index groups = 1;
   bool bias = false;
   bool relu = false;
+  Size2 extra_pad{0, 0};  ///< at the bottom and right, beyond `pad`; from -pad upwards
 
-  [[nodiscard]] Size2 padded() const { return {image.height + 2 * pad.height, image.width + 2 * pad.width}; }
+  [[nodiscard]] Size2 pad_after() const { return {pad.height + extra_pad.height, pad.width + extra_pad.width}; }
+  [[nodiscard]] Size2 padded() const {
+    return {pad.height + image.height + pad_after().height, pad.width + image.width + pad_after().width};
+  }
   /// The input that one output pixel spans.
   [[nodiscard]] Size2 reach() const {
     return {(kernel.height - 1) * dilation.height + 1, (kernel.width - 1) * dilation.width + 1};
@@ -56,12 +60,15 @@ struct ConvShape {
   bool operator==(const ConvShape&) const = default;
 };
 
-/// C[rows][columns] = A[rows][depth] × B[depth][columns].
+/// C[rows][columns] = A[rows][depth] × B[depth][columns], and with `bias` and `relu` a linear layer.
 struct MatmulShape {
   Index rows = 1;
   Index depth = 1;
   Index columns = 1;
   bool binary = false;  ///< multiplies the signs, with zero as +1. B counts as a layer's weights.
+  bool bias = false;    ///< one for each column
+  bool relu = false;
+  bool weights = false;  ///< B is a layer's weights, so packing it is one-time
 
   [[nodiscard]] std::uint64_t macs() const { return static_cast<std::uint64_t>(rows * columns) * depth; }
   bool operator==(const MatmulShape&) const = default;
@@ -76,10 +83,13 @@ struct PoolShape {
   Size2 window;
   Size2 stride;
   Size2 pad{0, 0};
-  bool ceil = false;  ///< adds a last window that hangs over the edge, if it begins before the image ends
+  bool ceil = false;      ///< adds a last window that hangs over the edge, if it begins before the image ends
+  Size2 extra_pad{0, 0};  ///< as in a ConvShape
 
   /// The depthwise convolution with the same windows, without `ceil`.
-  [[nodiscard]] ConvShape as_conv() const { return {1, planes, image, planes, window, stride, pad, {}, planes}; }
+  [[nodiscard]] ConvShape as_conv() const {
+    return {1, planes, image, planes, window, stride, pad, {}, planes, false, false, extra_pad};
+  }
   [[nodiscard]] Size2 output() const;
   bool operator==(const PoolShape&) const = default;
 };

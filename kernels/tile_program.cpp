@@ -141,12 +141,21 @@ class TileBuilder {
                 {.top = made_.weight_top, .length = p_.literal(g_.weight_length)}, 0, index);
   }
 
+  Value load_bias(MemoryOp size, Value at, int index) {
+    if (!made_.bias_top) made_.bias_top = p_.argument("bias_top");
+    return load(size, base(made_.biases, "bias_base", index * lanes()), at,
+                {.top = made_.bias_top, .length = p_.literal(2 * g_.tile_biases())}, 0, index);
+  }
+
+  Operand load_pixel_bias() { return {load_bias(MemoryOp::kLdwr, input_at_, 0), Expand::kLowTwice}; }
+
   Columns load_biases() {
-    made_.bias_top = p_.argument("bias_top");
     Columns biases;
-    for (int column = 0; column < kColumns; ++column) {
-      biases[column] = load(weight_size(), base(made_.biases, "bias_base", column * lanes()), weight_at_,
-                            {.top = made_.bias_top, .length = p_.literal(2 * g_.tile_filters)}, 0, column);
+    if (problem_.matrices) {
+      biases.fill(
+          p_.exe({.a = load_pixel_bias(), .logic = Logic::kAnd, .d = p_.literal(~0ULL), .cell = Cell{row_ + 1, 0}}));
+    } else {
+      for (int column = 0; column < kColumns; ++column) biases[column] = load_bias(weight_size(), weight_at_, column);
     }
     ++row_;
     return biases;
@@ -286,6 +295,11 @@ class TileBuilder {
           p_.exe({.op = Op::kFms, .a = made_.sign_base, .b = count, .c = p_.literal(both_lanes(1.0F)), .cell = at(4)});
     }
     row_ += 4;
+    if (!problem_.shape.bias) return results;
+    const Operand bias = load_pixel_bias();
+    ++row_;
+    for (int half = 0; half < 2; ++half)
+      results[half] = p_.exe({.op = Op::kFad, .a = results[half], .b = bias, .cell = Cell{row_, half}});
     return results;
   }
 

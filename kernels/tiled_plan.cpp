@@ -151,7 +151,7 @@ class TiledPlan final : public Plan {
                          {g_.tile.height + g_.down.margin, kY, stride.height},
                          {g_.images, kImage},
                          {g_.pitch, kX, stride.width}},
-                .once = problem_.signs > 0,
+                .once = problem_.fixed_image,
                 .padding = problem_.weighted() ? 0 : -std::numeric_limits<float>::infinity()},
                kChannel);
   }
@@ -187,6 +187,14 @@ class TiledPlan final : public Plan {
   /// Each tile's biases are followed by zeros for the later passes.
   void pack_biases() {
     enum { kGroup, kFilter, kPass };
+    if (problem_.matrices) {
+      return add(
+          {.tensor = Buffer::kBias,
+           .packed = Buffer::kPackedBias,
+           .coordinates = {{problem_.output.width, 1}, {1, 0}},
+           .axes = {{divide_up(problem_.output.width, g_.tile.width), 0, g_.tile.width}, {2, 1}, {g_.tile.width, 0}},
+           .once = true});
+    }
     Packing packing{.tensor = Buffer::kBias,
                     .packed = Buffer::kPackedBias,
                     .coordinates = {{shape_.groups, problem_.filters()}, {problem_.filters(), 1}, {1, 0}},
@@ -265,10 +273,12 @@ class TiledPlan final : public Plan {
     for (const TileProgram::Base& base : tile_.weights)
       launch.set(base.value, addresses[weights_] + (block + base.offset) * kFloatBytes);
     if (shape_.bias) {
-      const Address top = addresses[Buffer::kPackedBias] + tile * 2 * g_.tile_filters * kFloatBytes;
+      const Index pixel_tile = g_.split_lines ? step.round.start / tile_size() : 0;
+      const Address top =
+          addresses[Buffer::kPackedBias] + (problem_.matrices ? pixel_tile : tile) * 2 * g_.tile_biases() * kFloatBytes;
       launch.set(tile_.bias_top, top);
       for (const TileProgram::Base& base : tile_.biases)
-        launch.set(base.value, top + ((step.pass == 0 ? 0 : g_.tile_filters) + base.offset) * kFloatBytes);
+        launch.set(base.value, top + ((step.pass == 0 ? 0 : g_.tile_biases()) + base.offset) * kFloatBytes);
     }
     if (tile_.sign_base) {
       const auto bits = std::bit_cast<Word>(0x1p23F + static_cast<float>(step.pass == 0 ? problem_.signs : 0));

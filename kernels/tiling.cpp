@@ -1,5 +1,6 @@
 #include "kernels/tiling.hpp"
 
+#include <algorithm>
 #include <numeric>
 
 namespace catena {
@@ -56,7 +57,8 @@ void Geometry::lay_out_input(const Machine& machine) {
   across = phases_of(shape.kernel.width, shape.stride.width, shape.dilation.width, layout >= InputLayout::kShifted);
   pitch = tile.width + across.margin;
   // The zeros after one line are also those before the next.
-  if (!split_lines && shape.stride.width == 1 && problem.weighted()) pitch -= std::min(shape.pad.width, across.margin);
+  if (!split_lines && shape.stride.width == 1 && problem.weighted())
+    pitch -= std::min({shape.pad.width, shape.pad_after().width, across.margin});
   line_step = images * pitch;
   copy_floats = (tile.height + down.margin) * line_step;
   channel_floats = plane_floats = copy_floats * down.copies * across.copies;
@@ -74,10 +76,11 @@ void Geometry::lay_out_input(const Machine& machine) {
 void Geometry::count_rows(const Machine& machine) {
   offsets_in_first_row = !problem.channelwise() && (flat || piece.height == 1);
   rows = (offsets_in_first_row ? 1 : 2) + output_rows();
+  const Index bias = problem.shape.bias ? 1 : 0;
   switch (problem.operation) {
-    case Operation::kBinary: rows += 1 + depth() / kBlockWords * kBlockRows + 4; break;
+    case Operation::kBinary: rows += 1 + depth() / kBlockWords * kBlockRows + 4 + bias; break;
     case Operation::kChannelMax: rows += 2 + 3 * (passes > 1 ? depth() : depth() - 1); break;
-    default: rows += (problem.shape.bias ? 1 : 0) + depth() + 1;
+    default: rows += bias + depth() + 1;
   }
   // A sum of several passes is complete only in its store cell, where no ALU is left to test its sign.
   relu_on_array = problem.shape.relu && passes == 1 && rows + 2 <= machine.units;

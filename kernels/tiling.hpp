@@ -18,8 +18,9 @@ struct Problem {
   ConvShape shape;  ///< for the channel operations, with one group
   Size2 output;
   TensorSizes tensors;
-  bool matrices = false;  ///< the image is the second operand
-  Index signs = 0;        ///< in a binary product's sum
+  bool matrices = false;     ///< the image is the second operand, and a bias belongs to a pixel
+  Index signs = 0;           ///< in a binary product's sum
+  bool fixed_image = false;  ///< the image is a layer's weights, so packing it is one-time
 
   [[nodiscard]] bool channelwise() const { return operation >= Operation::kChannelSum; }
   [[nodiscard]] bool weighted() const { return operation != Operation::kChannelMax; }
@@ -134,6 +135,8 @@ struct Geometry : Tiling {
   [[nodiscard]] bool reloads() const { return !problem.weighted() && passes > 1; }
   /// A range of input holds some taps of a tile's channels, and not whole channels.
   [[nodiscard]] bool taps_outside() const { return problem.channelwise() && layout == InputLayout::kPatches; }
+  /// The biases of a launch. As many zeros follow them, for the later passes.
+  [[nodiscard]] Index tile_biases() const { return problem.matrices ? tile.width : tile_filters; }
   [[nodiscard]] Index iterations() const { return filters * piece_floats; }
   [[nodiscard]] Index pixel_tiles() const { return problem.shape.batch / images * lines * cut.rounds(); }
   [[nodiscard]] Index parts() const { return problem.shape.groups * pixel_tiles() * filter_tiles; }

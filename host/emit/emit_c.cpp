@@ -144,7 +144,7 @@ std::string definition(const ConvShape& shape) {
 }
 
 std::string definition(const MatmulShape& shape) {
-  return fmt::format(R"(  double sum = 0;
+  return fmt::format(R"(  double sum = {3};
   long k;
 
   for (k = 0; k < {0}; k++) {{
@@ -152,9 +152,11 @@ std::string definition(const MatmulShape& shape) {
 
     sum += {2};
   }}
-  return sum;
+  return {4};
 )",
-                     shape.depth, shape.columns, shape.binary ? "(a < 0) == (b < 0) ? 1 : -1" : "a * b");
+                     shape.depth, shape.columns, shape.binary ? "(a < 0) == (b < 0) ? 1 : -1" : "a * b",
+                     shape.bias ? fmt::format("bias_tensor[at % {}]", shape.columns) : "0",
+                     shape.relu ? "sum < 0 ? 0 : sum" : "sum");
 }
 
 std::string function_name(const Packing& packing) {

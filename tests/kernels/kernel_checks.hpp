@@ -46,8 +46,12 @@ inline ConvShape draw_conv(Index channels, Index filters, Index groups) {
                   .groups = groups,
                   .bias = flip("bias"),
                   .relu = flip("relu")};
-  shape.image = {std::max<Index>(shape.reach().height - 2 * shape.pad.height, 1) + draw("more height", 0, 12),
-                 std::max<Index>(shape.reach().width - 2 * shape.pad.width, 1) + draw("more width", 0, 20)};
+  if (flip("uneven"))
+    shape.extra_pad = {draw("extra height", -shape.pad.height, 2), draw("extra width", -shape.pad.width, 2)};
+  shape.image = {
+      std::max<Index>(shape.reach().height - shape.pad.height - shape.pad_after().height, 1) +
+          draw("more height", 0, 12),
+      std::max<Index>(shape.reach().width - shape.pad.width - shape.pad_after().width, 1) + draw("more width", 0, 20)};
   return shape;
 }
 
@@ -59,6 +63,10 @@ inline PoolShape draw_pool() {
                   .ceil = flip("ceil")};
   if (flip("padded"))
     shape.pad = {draw("pad height", 0, shape.window.height / 2), draw("pad width", 0, shape.window.width / 2)};
+  if (flip("uneven")) {
+    shape.extra_pad = {draw("bottom", 0, shape.window.height - 1) - shape.pad.height,
+                       draw("right", 0, shape.window.width - 1) - shape.pad.width};
+  }
   shape.image = {shape.window.height + draw("more height", 0, 12), shape.window.width + draw("more width", 0, 20)};
   return shape;
 }
@@ -87,7 +95,9 @@ inline std::vector<double> expected(const MatmulShape& shape, Data data) {
   for (std::vector<float>* matrix : {&data.first, &data.second}) {
     for (float& value : *matrix) value = !shape.binary ? value : value < 0 ? -1.0F : 1.0F;
   }
-  return reference(shape, data.operands());
+  std::vector<double> values = reference(shape, data.operands());
+  for (double& value : values) value = shape.relu ? std::max(value, 0.0) : value;
+  return values;
 }
 
 inline double pool_window(const PoolShape& shape, std::span<const float> plane, Index top, Index left) {

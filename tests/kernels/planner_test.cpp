@@ -44,6 +44,27 @@ RC_GTEST_PROP(Planner, MapsAnyProduct, ()) {
   check_plan(MatmulShape{size("rows", 90), size("depth", 300), size("columns", 150)}, draw_machine());
 }
 
+RC_GTEST_PROP(Planner, MapsLinearLayers, ()) {
+  const MatmulShape shape{draw("rows", 1, 40), draw("depth", 1, 200), draw("columns", 1, flip("wide") ? 3000 : 30),
+                          flip("binary"),      flip("bias"),          flip("relu"),
+                          flip("weights")};
+  const Machine machine = draw_machine();
+  check_plan(shape, machine);
+  if (!shape.binary) RC_ASSERT(fault(*classic_plan(shape, machine), shape, machine) == "");
+}
+
+TEST(Planner, WeightsPackedOnceServeEveryRunOfTheirPlan) {
+  const ConvShape shape{.channels = 3, .image = {9, 9}, .filters = 5, .kernel = {3, 3}, .bias = true};
+  const Machine machine = load_machine();
+  const auto plan = Planner{machine}.plan(shape);
+  Data data{shape};
+  const PackedWeights weights = pack_weights(*plan, {.second = data.second, .bias = data.bias});
+  std::ranges::fill(data.second, 0);
+  run(*plan, machine, data.operands(), {.weights = &weights});
+  EXPECT_EQ(data.output, computed(shape, Data{shape}).output);
+  EXPECT_THROW(run(*classic_plan(shape, machine), machine, data.operands(), {.weights = &weights}), Error);
+}
+
 RC_GTEST_PROP(Planner, TheBinaryProductIsExactForAnyDepth, ()) {
   const MatmulShape shape{draw("rows", 1, 30), draw("depth", 1, 2500), draw("columns", 1, 30), true};
   const Data data = computed(shape, Data{shape}, draw_machine());

@@ -11,7 +11,7 @@ using Operation = Problem::Operation;
 Tiling draw_pieces(const Problem& problem, const Machine& machine) {
   const ConvShape& shape = problem.shape;
   const bool direct =
-      shape.pad == Size2{0, 0} && problem.output == shape.output() && problem.signs == 0 && flip("direct");
+      shape.padded() == shape.image && problem.output == shape.output() && problem.signs == 0 && flip("direct");
   Tiling tiling{.layout = static_cast<InputLayout>(direct ? 0 : draw("layout", 1, 3)),
                 .piece = problem.output,
                 .filters = flip("one filter") ? 1 : draw("filters", 1, 3),
@@ -85,9 +85,13 @@ RC_GTEST_PROP(Tiling, EveryTilingOfAPoolingComputesIt, ()) {
 }
 
 RC_GTEST_PROP(Tiling, EveryTilingOfABinaryProductComputesIt, ()) {
-  const MatmulShape shape{draw("rows", 1, 30), draw("depth", 1, 700), draw("columns", 1, 30), true};
-  const ConvShape conv{
-      .channels = divide_up(shape.depth, kSignsPerWord), .image = {1, shape.columns}, .filters = shape.rows};
+  const MatmulShape shape{draw("rows", 1, 30), draw("depth", 1, 700), draw("columns", 1, 30), true,
+                          flip("bias"),        flip("relu")};
+  const ConvShape conv{.channels = divide_up(shape.depth, kSignsPerWord),
+                       .image = {1, shape.columns},
+                       .filters = shape.rows,
+                       .bias = shape.bias,
+                       .relu = shape.relu};
   check_tiling(shape, {Operation::kBinary, conv, conv.image, tensor_sizes(shape), true, shape.depth});
 }
 

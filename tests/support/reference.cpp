@@ -47,6 +47,7 @@ std::vector<double> reference(const ConvShape& shape, const Operands& operands) 
 
 std::vector<double> reference(const MatmulShape& shape, const Operands& operands) {
   std::vector<double> output(shape.rows * shape.columns);
+  for (std::size_t at = 0; at < output.size() && shape.bias; ++at) output[at] = operands.bias[at % shape.columns];
   for (Index i = 0; i < shape.rows; ++i) {
     for (Index k = 0; k < shape.depth; ++k) {
       for (Index j = 0; j < shape.columns; ++j) {
@@ -78,6 +79,7 @@ Tensors::Tensors(const ConvShape& shape)
 Tensors::Tensors(const MatmulShape& shape)
     : first{random(shape.rows * shape.depth, 1)},
       second{random(shape.depth * shape.columns, 2)},
+      bias{random(tensor_sizes(shape).bias, 3)},
       output(shape.rows * shape.columns, kNan) {}
 
 }  // namespace catena::test

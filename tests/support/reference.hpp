@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "kernels/plan.hpp"
+#include "kernels/run.hpp"
 
 namespace catena::test {
 

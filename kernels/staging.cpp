@@ -1,0 +1,60 @@
+#include "kernels/staging.hpp"
+
+#include "sim/error.hpp"
+
+namespace catena {
+
+PackedWeights pack_weights(const Plan& plan, const Operands& operands) {
+  const PerBuffer<Index>& floats = plan.outline().floats;
+  validate(TensorSizes{.second = floats[Buffer::kSecond], .bias = floats[Buffer::kBias]},
+           {.second = operands.second, .bias = operands.bias});
+  PackedWeights weights;
+  weights.plan_ = &plan;
+  for (const Packing& packing : plan.outline().packings) {
+    if (!packing.once) continue;
+    std::vector<float>& packed = weights.copies_[packing.packed];
+    packed.resize(floats[packing.packed]);
+    copy(packing, (packing.tensor == Buffer::kBias ? operands.bias : operands.second).data(), packed.data(), 1);
+  }
+  return weights;
+}
+
+Staging::Staging(const Plan& plan, const Operands* operands, const PackedWeights* weights, int threads)
+    : plan_{plan}, weights_{weights}, threads_{threads} {
+  if (operands != nullptr) {
+    const PerBuffer<Index>& floats = plan.outline().floats;
+    validate(
+        TensorSizes{floats[Buffer::kFirst], floats[Buffer::kSecond], floats[Buffer::kBias], floats[Buffer::kOutput]},
+        *operands);
+    if (weights != nullptr && weights->plan_ != &plan) fail("the weights were packed for another plan");
+    contents_ = {{operands->first, operands->second, operands->bias, operands->output}};
+    writable_[Buffer::kOutput] = operands->output;
+    for (const Packing& packing : plan.outline().packings) {
+      if (packing.once && weights != nullptr) {
+        contents_[packing.packed] = weights->copies_[packing.packed];
+      } else {
+        allocate(packing.packed);
+      }
+    }
+    copy_all(false);
+  }
+  PerBuffer<std::span<float>> results;
+  for (const Buffer buffer : {Buffer::kOutput, Buffer::kPackedOutput}) results[buffer] = writable_[buffer];
+  addresses = place(plan, space, contents_, results);
+}
+
+void Staging::allocate(Buffer buffer) {
+  if (!writable_[buffer].empty()) return;
+  copies_[buffer].resize(plan_.outline().floats[buffer]);
+  contents_[buffer] = writable_[buffer] = copies_[buffer];
+}
+
+void Staging::copy_all(bool unpack) const {
+  for (const Packing& packing : plan_.outline().packings) {
+    if (packing.unpacks() != unpack || (packing.once && weights_ != nullptr)) continue;
+    copy(packing, contents_[unpack ? packing.packed : packing.tensor].data(),
+         writable_[unpack ? packing.tensor : packing.packed].data(), threads_);
+  }
+}
+
+}  // namespace catena
