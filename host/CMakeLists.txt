@@ -7,31 +7,32 @@ catena_layer(host
   backends/comparison.cpp
   backends/cpu.cpp
   backends/cudnn_loader.cpp
-  emit/arguments.cpp
-  emit/emit_c.cpp
-  emit/region_text.cpp
+  formats/elements.cpp
   formats/npy.cpp
   formats/npy_header.cpp
   formats/output_file.cpp
-  formats/tensor.cpp
-  options/simulation_options.cpp
-  report/comparison_report.cpp
-  report/counters_report.cpp
-  report/table.cpp)
+  formats/tensor.cpp)
 target_link_libraries(catena_host
   PUBLIC catena::kernels CLI11::CLI11 nlohmann_json::nlohmann_json
   PRIVATE Eigen3::Eigen taocpp::pegtl ${CMAKE_DL_LIBS})
 
 add_executable(catena
+  cli/inspect_command.cpp
   cli/kernel_commands.cpp
   cli/machines_command.cpp
-  cli/main.cpp)
+  cli/main.cpp
+  cli/run_command.cpp
+  cli/sweep_command.cpp
+  cli/why_command.cpp)
 target_link_libraries(catena PRIVATE catena::host)
 target_compile_definitions(catena PRIVATE CATENA_VERSION="${PROJECT_VERSION}")
 # Parsing options is not worth the compiler's time.
-set_source_files_properties(cli/main.cpp options/simulation_options.cpp PROPERTIES COMPILE_OPTIONS -O1)
+get_target_property(command_sources catena SOURCES)
+set_source_files_properties(${command_sources} options/simulation_options.cpp PROPERTIES COMPILE_OPTIONS -O1)
 
-add_subdirectory(cc)
+foreach(folder cc emit graph models network options python report sweep trace)
+  add_subdirectory(${folder})
+endforeach()
 if(CATENA_CUDA)
   add_subdirectory(backends/cudnn)
 endif()

@@ -7,6 +7,7 @@
 
 #include "host/cc/driver/compiler.hpp"
 #include "host/cc/driver/make.hpp"
+#include "host/cli/command.hpp"
 #include "host/cli/kernel_commands.hpp"
 #include "host/cli/machines_command.hpp"
 #include "sim/error.hpp"
@@ -94,6 +95,7 @@ int run_command(int argc, char** argv) {
   KernelArguments kernel;
   const CLI::App* conv = add_conv(app, kernel);
   const CLI::App* matmul = add_matmul(app, kernel);
+  const std::array commands{add_run(app), add_inspect(app), add_why(app), add_sweep(app)};
   app.add_subcommand("cc", "Stand in for cc, on C with //EMAX5A regions");
   app.add_subcommand("make", "Stand in for make, on the IMAX authors' kind of Makefile");
   std::string machine;
@@ -120,6 +122,9 @@ int run_command(int argc, char** argv) {
   if (conv->parsed()) return conv_command(kernel);
   if (matmul->parsed()) return matmul_command(kernel);
   if (machines->parsed()) return machines_command(machine, settings);
+  for (const Command& command : commands) {
+    if (command.options != nullptr && command.options->parsed()) return command.run();
+  }
   std::cerr << app.help();
   return kBadInput;
 }

@@ -5,6 +5,7 @@
 #include <random>
 #include <tao/pegtl.hpp>
 
+#include "host/formats/strides.hpp"
 #include "sim/error.hpp"
 
 namespace catena {
@@ -38,6 +39,24 @@ std::optional<Dimensions> parse_dimensions(std::string_view text) {
   Dimensions shape;
   peg::memory_input in{text.data(), text.size(), ""};
   return peg::parse<Sizes, Collect>(in, shape) ? std::optional{shape} : std::nullopt;
+}
+
+Dimensions permuted(const Dimensions& shape, const Dimensions& axes) {
+  Dimensions result;
+  for (const Index axis : axes) result.push_back(shape.at(axis));
+  return result;
+}
+
+void transpose(const float* from, const Dimensions& shape, const Dimensions& axes, float* to) {
+  walk<1>(permuted(shape, axes), {permuted(strides_of(shape), axes)}, [&](const Line<1>& line) {
+    for (Index i = 0; i < line.count; ++i) *to++ = from[line.start[0] + i * line.step[0]];
+  });
+}
+
+Tensor transposed(const Tensor& tensor, const Dimensions& axes) {
+  Tensor result{permuted(tensor.shape, axes), std::vector<float>(tensor.data.size())};
+  if (!tensor.data.empty()) transpose(tensor.data.data(), tensor.shape, axes, result.data.data());
+  return result;
 }
 
 Tensor random_tensor(Dimensions shape, std::uint32_t seed) {

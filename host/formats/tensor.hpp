@@ -23,6 +23,13 @@ std::string describe(const Dimensions& shape);
 /// Reads "1x18x242x242", also with X, ×, *, commas or brackets. Nothing if `text` is not such a list.
 std::optional<Dimensions> parse_dimensions(std::string_view text);
 
+/// Entry i of the result is entry axes[i] of `shape`.
+Dimensions permuted(const Dimensions& shape, const Dimensions& axes);
+
+/// Axis i of the result is axis axes[i] of `tensor`.
+Tensor transposed(const Tensor& tensor, const Dimensions& axes);
+void transpose(const float* from, const Dimensions& shape, const Dimensions& axes, float* to);
+
 /// Uniform in [-1, 1), and the same on every platform.
 Tensor random_tensor(Dimensions shape, std::uint32_t seed);
 

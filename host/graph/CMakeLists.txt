@@ -1,0 +1,4 @@
+target_sources(catena_host PRIVATE
+  graph.cpp
+  operations.cpp
+  shapes.cpp)

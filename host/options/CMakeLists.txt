@@ -1,0 +1,1 @@
+target_sources(catena_host PRIVATE simulation_options.cpp)
