@@ -1,5 +1,6 @@
 #include "host/formats/npy.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <numeric>
 
