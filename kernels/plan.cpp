@@ -2,6 +2,17 @@
 
 namespace catena {
 
+void Plan::append(std::unique_ptr<Plan> stage) {
+  outline_.details.push_back("then " + stage->describe());
+  later_.push_back(std::move(stage));
+}
+
+std::vector<const Plan*> Plan::stages() const {
+  std::vector<const Plan*> all{this};
+  for (const auto& stage : later_) all.push_back(stage.get());
+  return all;
+}
+
 void Plan::set_tensors(const TensorSizes& sizes) {
   outline_.floats = {{sizes.first, sizes.second, sizes.bias, sizes.output}};
 }

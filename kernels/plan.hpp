@@ -46,6 +46,12 @@ class Plan {
   /// those that name a prefetch or a post-drain.
   virtual void set_launch(std::span<const Index> at, const Addresses& addresses, Launch& launch) const = 0;
 
+  /// Adds a plan that finishes this one's work, such as a ReLU over its output.
+  void append(std::unique_ptr<Plan> stage);
+  /// This plan, and then those appended. Each runs whole on the same operands, with a program of its own. All that
+  /// follows here is about the first alone.
+  [[nodiscard]] std::vector<const Plan*> stages() const;
+
   [[nodiscard]] const Outline& outline() const { return outline_; }
   /// The mapping in a line.
   [[nodiscard]] const std::string& describe() const { return outline_.summary; }
@@ -65,6 +71,8 @@ class Plan {
  private:
   [[nodiscard]] Index steps(std::size_t loops) const;
   [[nodiscard]] HostWork work(bool once) const;
+
+  std::vector<std::unique_ptr<Plan>> later_;
 };
 
 /// Gives each of a plan's buffers its address. Those without contents read as zeros.
