@@ -24,10 +24,11 @@ struct ModelOptions {
   std::map<std::string, Weights> constants;  ///< values for an ONNX model's further inputs
   Dimensions input;                          ///< the shape of the data, for a model that leaves sizes open
   bool values = true;                        ///< without them, a list of layers gets no weights
+  std::string result;                        ///< the ONNX tensor to compute, in place of the first output
   Conventions conventions;
 };
 
-/// Adds --arch and the options behind Conventions.
+/// Adds --arch, --constant, --result and the options behind Conventions.
 void add_model_options(CLI::App& command, ModelOptions& options);
 
 /// Reads a model of any format, told by its content, with its layers as the file has them. Errors name the file.
