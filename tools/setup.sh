@@ -7,11 +7,12 @@ build_dir=${CATENA_BUILD:-$root/build}
 python=/usr/bin/python3
 may_install=true
 
-program_packages=(g++ make cmake ninja-build pkg-config libcli11-dev libeigen3-dev libfmt-dev libhwy-dev libsystemc-dev
-  libtbb-dev libtomlplusplus-dev nlohmann-json3-dev tao-pegtl-dev)
+program_packages=(g++ make cmake ninja-build pkg-config libcli11-dev libcsv-dev libeigen3-dev libfmt-dev libhdf5-dev
+  libhwy-dev libonnx-dev libprotobuf-dev libstb-dev libsystemc-dev libtbb-dev libtomlplusplus-dev libzip-dev
+  nlohmann-json3-dev tao-pegtl-dev zlib1g-dev)
 python_packages=(python3 python3-numpy python3-scipy)
-test_packages=("${program_packages[@]}" "${python_packages[@]}" libgmock-dev libgtest-dev librapidcheck-dev
-  python3-pytest time)
+test_packages=("${program_packages[@]}" "${python_packages[@]}" dataset-fashion-mnist libgmock-dev libgtest-dev
+  libonnx-testdata librapidcheck-dev python3-h5py python3-onnx python3-pil python3-pytest time)
 
 # Takes --no-install out of the arguments, and leaves the rest in `arguments`.
 take_options() {

@@ -33,6 +33,7 @@ void add_costs(std::vector<MachineKey>& keys, const std::string& table, LaunchCo
 std::vector<MachineKey> keys_of(Machine& machine) {
   LinkModel& link = machine.link;
   HostModel& host = machine.host;
+  ReferenceChip& reference = machine.reference;
   std::vector<MachineKey> keys{
       {"name", &machine.name},
       {"description", &machine.description},
@@ -43,6 +44,12 @@ std::vector<MachineKey> keys_of(Machine& machine) {
       {"clock_mhz", &machine.clock_mhz, 1, 100'000},
       {"driver", &machine.driver, 2023, 2024},
       {"cost_clock_mhz", &machine.cost_clock_mhz, 0, 100'000},
+      {"reference.mm2", &reference.mm2},
+      {"reference.watts", &reference.watts},
+      {"reference.clock_mhz", &reference.clock_mhz, 1, 100'000},
+      {"reference.units", &reference.units, 1, 256},
+      {"reference.lmm_kib", &reference.lmm_kib, 1, 4096},
+      {"reference.memory_share", &reference.memory_share, 0, 1},
       {"link.lanes", &link.lanes, 1, 64},
       {"link.load_beat", &link.load_beat},
       {"link.drain_beat", &link.drain_beat},

@@ -55,6 +55,16 @@ struct LinkModel {
   [[nodiscard]] bool ideal() const { return load_beat + drain_beat + serial_load_beat + serial_drain_beat <= 2; }
 };
 
+/// A chip whose area and power are published, from which estimates.hpp scales. A figure of 0 is unknown.
+struct ReferenceChip {
+  double mm2 = 0;
+  double watts = 0;
+  double clock_mhz = 900;
+  int units = 64;
+  int lmm_kib = 64;
+  double memory_share = 0.5;  ///< of area and power, the part that grows with local memory
+};
+
 /// A machine, as a plain value. docs/machines.md describes each key.
 struct Machine {
   std::string name;
@@ -69,6 +79,7 @@ struct Machine {
   double cost_clock_mhz = 0;
   LinkModel link;
   HostModel host;
+  ReferenceChip reference;
 
   [[nodiscard]] std::uint32_t lmm_bytes() const { return static_cast<std::uint32_t>(lmm_kib) * 1024; }
   /// Float multiply-adds a cycle: each unit does two.

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "sim/machine/estimates.hpp"
 #include "sim/machine/machine_file.hpp"
 #include "support/data.hpp"
 
@@ -51,6 +52,17 @@ TEST(Machine, AValueMadeInCodeIsValidatedToo) {
   Machine machine = load_machine();
   machine.units = 0;
   EXPECT_THAT(error_of([&] { validate(machine); }), HasSubstr("units must be from 8"));
+}
+
+TEST(Machine, EstimatesScaleThePublishedChip) {
+  Machine machine = load_machine("imax-28nm");
+  EXPECT_THAT(estimated_mm2(machine), testing::Optional(testing::DoubleEq(14.6)));
+  EXPECT_THAT(estimated_joules(machine, 900'000'000), testing::Optional(testing::DoubleEq(7.8)));
+  machine.chips = 4;
+  machine.lmm_kib = 128;
+  EXPECT_THAT(estimated_mm2(machine), testing::Optional(testing::DoubleEq(4 * (7.3 + 2 * 7.3))));
+  EXPECT_FALSE(estimated_mm2(load_machine("imax3")));
+  EXPECT_FALSE(estimated_joules(load_machine("imax2-vu440"), 1000));
 }
 
 }  // namespace
