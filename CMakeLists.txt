@@ -3,6 +3,7 @@ project(catena VERSION 0.1.0 DESCRIPTION "A simulator and kernel library for lin
 
 option(CATENA_TESTS "Build the tests" ON)
 option(CATENA_BENCHMARKS "Build the benchmarks, which need oneDNN" ON)
+option(CATENA_FUZZ "Build the libFuzzer targets, with clang" OFF)
 option(CATENA_CUDA "Build the cuDNN plug-in if CUDA and cuDNN are installed" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -39,4 +40,7 @@ endif()
 if(CATENA_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+if(CATENA_FUZZ)
+  add_subdirectory(tests/fuzz)
 endif()
