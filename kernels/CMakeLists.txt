@@ -5,6 +5,7 @@ catena_layer(kernels
   classic_matmul.cpp
   elementwise.cpp
   estimate.cpp
+  layout.cpp
   packing.cpp
   pieces.cpp
   plan.cpp

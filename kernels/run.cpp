@@ -6,21 +6,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/layout.hpp"
 #include "kernels/sequencer.hpp"
 
 namespace catena {
 namespace {
-
-void launch_share(const Plan& plan, Portion share, const Addresses& addresses, Device& device) {
-  Sequencer sequencer{plan, device.machine(), addresses, share};
-  for (Index index = sequencer.begin(); index < sequencer.end(); ++index) {
-    const auto [launch, drain_first] = sequencer.at(index);
-    if (drain_first) device.drain();
-    device.launch(launch);
-  }
-  device.drain();
-  device.finish();
-}
 
 /// Lanes run side by side.
 void add_lane(Counters& all, const Counters& lane) {
@@ -31,45 +21,115 @@ void add_lane(Counters& all, const Counters& lane) {
   all.dma_busy = slowest.dma_busy;
 }
 
+/// One stage of a plan. Each lane's device sees its launches in order, and keeps the time. With several threads, other
+/// devices compute the values.
+class StageRun {
+ public:
+  StageRun(const Plan& plan, const Machine& machine, const Operands& operands, const RunOptions& options)
+      : plan_{plan},
+        machine_{machine},
+        options_{options},
+        staging_{plan, options.values ? &operands : nullptr, options.weights, options.threads},
+        workers_{static_cast<int>(options.values ? std::min<Index>(options.threads, plan.parts()) : 1)} {}
+
+  Outcome run() {
+    outcome_.setup_cycles = std::llround(host_cycles(machine_, plan_.setup_work()));
+    outcome_.threads = options_.values ? workers_ : 0;
+    if (options_.trace != nullptr) options_.trace->begin_kernel(layout_of(plan_, staging_.addresses));
+    if (workers_ <= 1) {
+      keep_time();
+    } else {
+      share_out();
+    }
+    if (options_.trace != nullptr) options_.trace->end_kernel(outcome_.counters);
+    if (options_.values) staging_.unpack();
+    return outcome_;
+  }
+
+ private:
+  /// `launch` is given each launch and its number.
+  template <class Launcher>
+  void launch_share(Portion share, Device& device, Launcher launch) {
+    Sequencer sequencer{plan_, machine_, staging_.addresses, share};
+    for (Index index = sequencer.begin(); index < sequencer.end(); ++index) {
+      if (options_.poll) options_.poll();
+      const Sequencer::Item item = sequencer.at(index);
+      if (item.drain_first) device.drain();
+      launch(item.launch, index);
+    }
+    device.drain();
+    device.finish();
+  }
+
+  void keep_time() {
+    for (int lane = 0; lane < plan_.outline().lanes; ++lane) {
+      Device device{machine_,
+                    staging_.space,
+                    {.values = options_.values && workers_ <= 1,
+                     .engine = options_.engine,
+                     .trace = options_.trace != nullptr && lane == options_.trace->lane() ? options_.trace : nullptr}};
+      device.work(plan_.host_work());
+      launch_share({lane, plan_.outline().lanes}, device, [&](const Launch& launch, Index index) {
+        const std::optional<Watch> watch = device.launch(launch);
+        if (watch && workers_ > 1) watches_.emplace(index, *watch);
+      });
+      add_lane(outcome_.counters, device.counters());
+      outcome_.hazards.merge(device.hazards());
+    }
+  }
+
+  HazardLog compute(int worker) {
+    Device device{machine_, staging_.space, {.timing = false, .engine = options_.engine, .trace = options_.trace}};
+    launch_share({worker, workers_}, device, [&](const Launch& launch, Index index) {
+      const auto watch = watches_.find(index);
+      device.launch(launch, watch == watches_.end() ? std::nullopt : std::optional{watch->second});
+    });
+    return device.hazards();
+  }
+
+  [[nodiscard]] bool is_watched(int worker) const {
+    const Sequencer share{plan_, machine_, staging_.addresses, {worker, workers_}};
+    return watches_.lower_bound(share.begin()) != watches_.lower_bound(share.end());
+  }
+
+  /// A tracer needs the time first, and then its launches in order. So one task takes all the shares that it watches.
+  void share_out() {
+    const bool traced = options_.trace != nullptr;
+    if (traced) keep_time();
+    std::vector<std::vector<int>> tasks(1);
+    for (int worker = 0; worker < workers_; ++worker)
+      (traced && is_watched(worker) ? tasks.front() : tasks.emplace_back()).push_back(worker);
+    std::vector<HazardLog> logs(workers_);
+    tbb::task_arena{std::min(workers_, tbb::this_task_arena::max_concurrency())}.execute([&] {
+      tbb::parallel_for(std::size_t{0}, tasks.size(), [&](std::size_t task) {
+        if (task == 0 && !traced) keep_time();
+        for (const int worker : tasks[task]) logs[worker] = compute(worker);
+      });
+    });
+    for (const HazardLog& log : logs) outcome_.hazards.merge(log);
+  }
+
+  const Plan& plan_;
+  const Machine& machine_;
+  const RunOptions& options_;
+  Staging staging_;
+  int workers_;
+  std::map<Index, Watch> watches_;  ///< by launch
+  Outcome outcome_;
+};
+
 }  // namespace
 
 Outcome run(const Plan& plan, const Machine& machine, const Operands& operands, const RunOptions& options) {
-  Staging staging{plan, options.values ? &operands : nullptr, options.weights, options.threads};
-  const auto workers =
-      static_cast<int>(options.values && options.trace == nullptr ? std::min<Index>(options.threads, plan.parts()) : 1);
-  Outcome outcome{.setup_cycles = static_cast<std::uint64_t>(std::llround(host_cycles(machine, plan.setup_work()))),
-                  .threads = options.values ? workers : 0};
-
-  // Each lane's device sees its launches in order, and keeps the time. With several threads, others compute the values.
-  const auto keep_time = [&] {
-    for (int lane = 0; lane < plan.outline().lanes; ++lane) {
-      Device device{machine,
-                    staging.space,
-                    {.values = options.values && workers <= 1,
-                     .engine = options.engine,
-                     .trace = lane == 0 ? options.trace : nullptr}};
-      device.work(plan.host_work());
-      launch_share(plan, {lane, plan.outline().lanes}, staging.addresses, device);
-      add_lane(outcome.counters, device.counters());
-      outcome.hazards.merge(device.hazards());
-    }
-  };
-  if (workers <= 1) {
-    keep_time();
-  } else {
-    std::vector<HazardLog> logs(workers);
-    tbb::task_arena{std::min(workers, tbb::this_task_arena::max_concurrency())}.execute([&] {
-      tbb::parallel_for(0, workers + 1, [&](int worker) {
-        if (worker == workers) return keep_time();
-        Device own{machine, staging.space, {.timing = false, .engine = options.engine}};
-        launch_share(plan, {worker, workers}, staging.addresses, own);
-        logs[worker] = own.hazards();
-      });
-    });
-    for (const HazardLog& log : logs) outcome.hazards.merge(log);
+  Outcome all;
+  for (const Plan* stage : plan.stages()) {
+    const Outcome outcome = StageRun{*stage, machine, operands, options}.run();
+    all.counters += outcome.counters;
+    all.setup_cycles += outcome.setup_cycles;
+    all.threads = std::max(all.threads, outcome.threads);
+    all.hazards.merge(outcome.hazards);
   }
-  if (options.values) staging.unpack();
-  return outcome;
+  return all;
 }
 
 }  // namespace catena

@@ -40,6 +40,9 @@ catena_layer(sim
   timing/platform.cpp
   timing/sc_main.cpp
   timing/timeline.cpp
+  trace/events.cpp
+  trace/printable.cpp
+  trace/rehearsal.cpp
   trace/stage_trace.cpp)
 catena_embed(catena_sim presets.inc
   machine/presets/imax2.toml

@@ -6,6 +6,7 @@
 #include "host/emit/emit_c.hpp"
 #include "host/formats/npy.hpp"
 #include "host/report/comparison_report.hpp"
+#include "host/trace/recording.hpp"
 #include "sim/error.hpp"
 #include "sim/machine/machine_file.hpp"
 #include "sim/program/listing.hpp"
@@ -79,11 +80,8 @@ ComparisonOptions resolve_options(const KernelArguments& arguments) {
   }
   options.mapping = arguments.mapping == "classic" ? Mapping::kClassic : Mapping::kAuto;
   if (!simulated && arguments.explain) fail("--explain needs the array: add --check cgra, or use --backend cgra");
-  if (!simulated && !simulation.trace.empty()) fail("--trace needs the array: add --check cgra, or use --backend cgra");
-  const std::vector files{arguments.output, arguments.emit_c, simulation.json, simulation.trace};
-  for (const std::string& file : files) {
-    if (!file.empty() && std::ranges::count(files, file) > 1) fail("two outputs would both go to {}", file);
-  }
+  if (!simulated && simulation.records())
+    fail("--trace, --report and why need the array: add --check cgra, or use --backend cgra");
   const auto all_threads = static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
   options.run = {.values = !simulation.timing_only,
                  .threads = simulation.threads > 0 ? simulation.threads : all_threads,
@@ -111,6 +109,7 @@ int run_job(const Job& job, const KernelArguments& arguments) {
   const Machine machine =
       load_machine(simulation.machine.empty() ? kDefaultMachine : simulation.machine, simulation.settings);
   ComparisonOptions options = resolve_options(arguments);
+  const bool stdout_taken = simulation.check_files({arguments.output, arguments.emit_c});
   std::optional<OutputFile> output_file;
   std::optional<OutputFile> json_file;
   if (!arguments.output.empty()) output_file.emplace(arguments.output);
@@ -120,8 +119,9 @@ int run_job(const Job& job, const KernelArguments& arguments) {
   const std::string c_text =
       c_file ? emit_c(*make_plan(job.workload, machine, options.mapping), job.workload, machine, arguments.seed * 3)
              : "";
-  TraceFile trace{simulation};
-  options.run.trace = trace.get();
+  Recording recording{simulation};
+  recording.start(Journal::Kind::kKernel, machine);
+  options.run.trace = recording.begin_layer(traced_layer(job.workload, job.output_shape));
 
   std::vector<float> first;
   std::vector<float> second;
@@ -141,17 +141,16 @@ int run_job(const Job& job, const KernelArguments& arguments) {
   if (c_file) c_file->commit();
   if (output_file) output_file->commit();
   if (json_file) json_file->commit();
-  trace.commit();
-  const bool stdout_taken =
-      arguments.output == "-" || arguments.emit_c == "-" || simulation.json == "-" || simulation.trace == "-";
   std::ostream& remarks = stdout_taken ? std::cerr : std::cout;
   if (simulation.listing) {
     const auto plan = comparison.array ? comparison.array->plan : make_plan(job.workload, machine, options.mapping);
-    remarks << listing(plan->program()) << '\n';
+    for (const Plan* stage : plan->stages()) remarks << listing(stage->program()) << '\n';
   }
-  if (!stdout_taken) std::cout << comparison_text(job.title, comparison) << std::flush;
+  if (!stdout_taken && simulation.why.empty()) std::cout << comparison_text(job.title, comparison) << std::flush;
   if (arguments.explain && comparison.array) remarks << explanation_text(*comparison.array) << std::flush;
-  return verdict(comparison);
+  const int status = verdict(comparison);
+  recording.finish(verdict_of(job.title, comparison), remarks);
+  return status;
 }
 
 }  // namespace

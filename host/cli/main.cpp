@@ -10,6 +10,7 @@
 #include "host/cli/command.hpp"
 #include "host/cli/kernel_commands.hpp"
 #include "host/cli/machines_command.hpp"
+#include "host/cli/why_command.hpp"
 #include "sim/error.hpp"
 
 namespace catena {
@@ -82,10 +83,12 @@ CLI::App* add_matmul(CLI::App& app, KernelArguments& arguments) {
 int run_command(int argc, char** argv) {
   // These take another program's command line, which is not ours to parse.
   const std::string_view first = argc > 1 ? argv[1] : "";
+  std::vector<std::string> words{argv + 1, argv + argc};
   const std::vector<std::string> rest{argv + std::min(argc, 2), argv + argc};
   if (first == "cc") return cc::compile(rest);
   if (first == "make") return cc::make(rest);
   if (first == cc::kRecipeWord) return cc::run_recipe(rest);
+  if (first == "why") words = why_command_line(rest);
 
   CLI::App app{"Catena simulates a linear-array CGRA of the IMAX kind.", "catena"};
   app.set_version_flag("--version", "catena " CATENA_VERSION);
@@ -109,7 +112,8 @@ int run_command(int argc, char** argv) {
   machines->footer("  catena machines imax2 --set lmm_kib=64 > small.toml");
 
   try {
-    app.parse(argc, argv);
+    std::ranges::reverse(words);
+    app.parse(std::move(words));
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {

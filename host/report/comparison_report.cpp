@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "host/report/counters_report.hpp"
+#include "host/report/mapping_drawing.hpp"
 #include "host/report/table.hpp"
 #include "sim/error.hpp"
 
@@ -122,7 +123,9 @@ std::string comparison_text(std::string_view title, const Comparison& comparison
 
 std::string explanation_text(const Simulation& array) {
   const Outline& outline = array.plan->outline();
-  std::string text = "\nplan\n";
+  std::string text;
+  for (const Plan* stage : array.plan->stages()) text += '\n' + draw_mapping(stage->program());
+  text += "\nplan\n";
   for (const std::string& line : outline.details) text += fmt::format("  {}\n", line);
   std::vector<std::string> loops;
   for (const Loop& loop : outline.loops) {
@@ -166,6 +169,27 @@ std::string comparison_json(const Machine& machine, const Comparison& comparison
     json["other_machines"].push_back(entry);
   }
   return dump(json);
+}
+
+TracedLayer traced_layer(const Workload& workload, Dimensions output) {
+  const std::string name = std::holds_alternative<ConvShape>(workload) ? "conv" : "matmul";
+  return std::visit([&](const auto& shape) { return TracedLayer{name, name, shape, shape.macs(), std::move(output)}; },
+                    workload);
+}
+
+RunVerdict verdict_of(std::string title, const Comparison& comparison) {
+  RunVerdict verdict{.title = std::move(title),
+                  .macs = comparison.macs,
+                  .checks = comparison.checks,
+                  .tolerance = comparison.tolerance};
+  if (const auto& array = comparison.array) {
+    verdict.counters = array->outcome.counters;
+    verdict.hazards = array->outcome.hazards;
+    verdict.bound = bound(array->prediction);
+  }
+  // Where the array is the one that checks, the error belongs with the backend that it is held against.
+  if (const auto own = verdict.checks.extract("cgra")) verdict.checks[comparison.backend].max_error = own.mapped().max_error;
+  return verdict;
 }
 
 }  // namespace catena

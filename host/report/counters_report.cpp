@@ -1,5 +1,6 @@
 #include "host/report/counters_report.hpp"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "host/report/table.hpp"
@@ -30,6 +31,15 @@ std::string describe_traffic(const Counters& counters) {
   return fmt::format("{}, {} loaded, {} drained", counted(counters.launches, "launch", "es"),
                      format_bytes(counters.bytes_loaded), format_bytes(counters.bytes_drained));
 }
+
+std::array<Bound, 4> bounds_of(const Counters& counters) {
+  const std::uint64_t others = counters.array_busy + counters.dma_busy + counters[Phase::kConf];
+  return {Bound{"compute", "execution", counters.array_busy}, Bound{"transfer", "transfers", counters.dma_busy},
+          Bound{"configuration", "configuration", counters[Phase::kConf]},
+          Bound{"host", "the host's work for each launch", counters.total() - std::min(others, counters.total())}};
+}
+
+Bound bound_of(const Counters& counters) { return std::ranges::max(bounds_of(counters), {}, &Bound::cycles); }
 
 std::vector<std::string> phase_heading(std::string label) {
   std::vector<std::string> cells{std::move(label)};
@@ -86,5 +96,7 @@ void add_hazards(Json& json, const HazardLog& log) {
 }
 
 std::string dump(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n'; }
+
+std::string json_string(std::string_view text) { return Json(text).dump(-1, ' ', false, Json::error_handler_t::replace); }
 
 }  // namespace catena

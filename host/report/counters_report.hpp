@@ -18,6 +18,17 @@ std::string describe(const Machine& machine);
 /// "180 launches, 15.8 MB loaded, 11.1 MB drained"
 std::string describe_traffic(const Counters& counters);
 
+/// What is busy for longest.
+struct Bound {
+  std::string_view name;  ///< as JSON has it
+  std::string_view explanation;
+  std::uint64_t cycles;
+};
+
+/// Compute, transfer, configuration and host.
+std::array<Bound, 4> bounds_of(const Counters& counters);
+Bound bound_of(const Counters& counters);
+
 /// Cells for each phase and then the total, after `label`.
 std::vector<std::string> phase_heading(std::string label);
 std::vector<std::string> phase_cycles(std::string label, const Counters& counters);
@@ -30,5 +41,7 @@ void add_counters(Json& json, const Machine& machine, const Counters& counters);
 void add_hazards(Json& json, const HazardLog& log);
 /// Text that is not UTF-8, such as a file name, is kept as far as it can be.
 std::string dump(const Json& json);
+/// `text` in quotes, likewise.
+std::string json_string(std::string_view text);
 
 }  // namespace catena

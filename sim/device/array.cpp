@@ -2,6 +2,7 @@
 
 #include "sim/checks/range_checks.hpp"
 #include "sim/engine/vector_engine.hpp"
+#include "sim/trace/rehearsal.hpp"
 
 namespace catena {
 
@@ -49,15 +50,11 @@ void Array::launch(const Launch& launch, const Driver& driver, const Schedule& s
   if (schedule.shift) memory_.rotate(program.mapdist);
   transfer(program, driver.current(), schedule.loads, false);
   for (int chip = 0; chip < program.chips; ++chip) {
-    if (tracing.trace == nullptr || !tracing.trace->window().chips.contains(chip)) {
-      chip_run_.run(engine, engine, launch, chip, driver.current(), fetched_);
-      continue;
+    if (tracing.trace != nullptr) {
+      rehearse(*tracing.trace, {launch, driver.current(), tracing.launch}, chip, tracing.start, memory_,
+               chip_run_.generator);
     }
-    StepEngine traced{program};
-    traced.set_observer(tracing.trace);
-    tracing.trace->begin(launch, tracing.launch, chip, tracing.start);
-    chip_run_.run(traced, engine, launch, chip, driver.current(), fetched_);
-    tracing.trace->end();
+    chip_run_.run(engine, engine, launch, chip, driver.current(), fetched_);
   }
   // These run beside the array. Unless buffers collide, which is checked, their order does not matter.
   transfer(program, driver.current(), schedule.overlapped, true);

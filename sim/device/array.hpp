@@ -3,7 +3,7 @@
 #include <map>
 
 #include "sim/device/chip_run.hpp"
-#include "sim/trace/stage_trace.hpp"
+#include "sim/trace/events.hpp"
 
 namespace catena {
 
@@ -14,9 +14,9 @@ class Array {
  public:
   Array(const Machine& machine, HostMemory& host, EngineKind engine, HazardLog& log);
 
-  /// Where a launch's operations are written, if anywhere.
+  /// Who is shown a launch's operations, if anyone.
   struct Tracing {
-    StageTrace* trace = nullptr;
+    Tracer* trace = nullptr;
     std::uint64_t launch = 0;
     std::uint64_t start = 0;
   };

@@ -6,11 +6,14 @@
 namespace catena {
 
 Device::Device(Machine machine, HostMemory& host, DeviceOptions options)
-    : machine_{(validate(machine), std::move(machine))}, options_{options}, driver_{machine_}, timeline_{machine_} {
+    : machine_{(validate(machine), std::move(machine))},
+      options_{options},
+      driver_{machine_},
+      timeline_{machine_, options.timing ? options.trace : nullptr} {
   if (options.values) array_.emplace(machine_, host, options.engine, log_);
 }
 
-void Device::launch(const Launch& launch) {
+std::optional<Watch> Device::launch(const Launch& launch, std::optional<Watch> watch) {
   const Program& program = launch.program();
   if (program.units != machine_.units) {
     fail("{}: the program is laid out for {} units, but {} has {}", program.name, program.units, machine_.name,
@@ -21,20 +24,26 @@ void Device::launch(const Launch& launch) {
          machine_.chips, program.chips);
   }
   if (launch.iterations() == 0) {
-    return log_.report(HazardKind::kZeroIterations, {program.source, {0, launch.inner() == 0 ? 0 : 1}}, [] {
+    log_.report(HazardKind::kZeroIterations, {program.source, {0, launch.inner() == 0 ? 0 : 1}}, [] {
       return "a loop count is 0, which makes the counter wrap and the array run 2^32 iterations\n  skip the launch "
              "when there is nothing to do";
     });
+    return {};
   }
   const Schedule& schedule = driver_.launch(launch);
-  if (options_.timing) timeline_.launch(launch, schedule);
+  if (options_.timing) {
+    const Tracer::Interest interest = options_.trace == nullptr
+                                          ? Tracer::Interest{}
+                                          : options_.trace->announce({launch, driver_.current(), launches_});
+    timeline_.launch(launch, schedule, interest.spans || interest.operations);
+    if (interest.operations) watch = {launches_, timeline_.last_start()};
+  }
   if (array_) {
-    const bool traced = options_.trace != nullptr && options_.trace->window().launches.contains(launches_);
     array_->launch(launch, driver_, schedule,
-                   traced ? Array::Tracing{options_.trace, launches_, options_.timing ? timeline_.last_start() : 0}
-                          : Array::Tracing{});
+                   watch ? Array::Tracing{options_.trace, watch->launch, watch->start} : Array::Tracing{});
   }
   ++launches_;
+  return watch;
 }
 
 void Device::drain() {

@@ -4,6 +4,7 @@
 
 #include "sim/device/array.hpp"
 #include "sim/timing/timeline.hpp"
+#include "sim/trace/stage_trace.hpp"
 
 namespace catena {
 
@@ -11,7 +12,13 @@ struct DeviceOptions {
   bool values = true;  ///< without them nothing touches host memory, and only time and traffic are modelled
   bool timing = true;
   EngineKind engine = EngineKind::kVector;
-  StageTrace* trace = nullptr;
+  Tracer* trace = nullptr;
+};
+
+/// A launch whose operations the tracer wants to see.
+struct Watch {
+  std::uint64_t launch = 0;  ///< its number on the device that keeps the time
+  std::uint64_t start = 0;   ///< the cycle at which it begins to execute
 };
 
 /// One lane of a machine, with its driver. Devices share no state, so each thread may have its own.
@@ -22,7 +29,9 @@ class Device {
  public:
   Device(Machine machine, HostMemory& host, DeviceOptions options = {});
 
-  void launch(const Launch& launch);
+  /// Returns whether the tracer watches the launch. Where one device keeps the time and another computes the values,
+  /// pass the first's answer to the second.
+  std::optional<Watch> launch(const Launch& launch, std::optional<Watch> watch = {});
   /// Writes the last launch's results back to host memory.
   void drain();
   /// Charges the host's own work on data.

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <numeric>
 #include <string_view>
 
@@ -26,11 +27,17 @@ struct Counters {
   [[nodiscard]] std::uint64_t total() const { return std::accumulate(cycles.begin(), cycles.end(), std::uint64_t{0}); }
   bool operator==(const Counters&) const = default;
 
-  Counters& operator+=(const Counters& other) {
-    for (std::size_t phase = 0; phase < cycles.size(); ++phase) cycles[phase] += other.cycles[phase];
+  Counters& operator+=(const Counters& other) { return combine(other, std::plus{}); }
+  Counters& operator-=(const Counters& other) { return combine(other, std::minus{}); }
+
+ private:
+  template <class Combine>
+  Counters& combine(const Counters& other, Combine both) {
+    for (std::size_t phase = 0; phase < cycles.size(); ++phase)
+      cycles[phase] = both(cycles[phase], other.cycles[phase]);
     for (const auto count : {&Counters::array_busy, &Counters::dma_busy, &Counters::launches, &Counters::bytes_loaded,
                              &Counters::bytes_drained, &Counters::transfers_loaded, &Counters::transfers_drained}) {
-      this->*count += other.*count;
+      this->*count = both(this->*count, other.*count);
     }
     return *this;
   }

@@ -43,6 +43,7 @@ Host::Host(const sc_core::sc_module_name& name, const Unit& dma, const Unit& arr
 
 void Host::follow(std::span<const Step> script, Elapsed& elapsed) {
   script_ = script;
+  first_ = script.data();
   elapsed_ = &elapsed;
   go_.notify(sc_core::SC_ZERO_TIME);
 }
@@ -79,7 +80,9 @@ bool Host::begin(const Step& step) {
 
 void Host::resume() {
   if (waiting_ != nullptr) {
-    elapsed_->phases[static_cast<std::size_t>(waiting_->phase)] += (sc_core::sc_time_stamp() - since_).value();
+    const std::uint64_t ticks = (sc_core::sc_time_stamp() - since_).value();
+    elapsed_->phases[static_cast<std::size_t>(waiting_->phase)] += ticks;
+    if (!elapsed_->steps.empty()) elapsed_->steps[waiting_ - first_] = ticks;
   }
   since_ = sc_core::sc_time_stamp();
   for (waiting_ = nullptr; waiting_ == nullptr && !script_.empty(); script_ = script_.subspan(1)) {

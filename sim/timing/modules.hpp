@@ -73,6 +73,7 @@ class Host : public sc_core::sc_module {
   const Unit& array_;
   sc_core::sc_event go_;
   std::span<const Step> script_;
+  const Step* first_ = nullptr;
   Elapsed* elapsed_ = nullptr;
   const Step* waiting_ = nullptr;
   sc_core::sc_time since_;

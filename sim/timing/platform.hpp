@@ -17,6 +17,7 @@ struct Elapsed {
   std::array<std::uint64_t, kPhaseNames.size()> phases{};
   std::uint64_t array_busy = 0;
   std::uint64_t dma_busy = 0;
+  std::span<std::uint64_t> steps;  ///< if not empty, it is given how long the host spends in each step of the script
 };
 
 /// Runs a script on the process's one SystemC platform and adds its time to `elapsed`. Any thread may call this.

@@ -6,7 +6,7 @@
 #include <limits>
 
 #include "sim/program/listing.hpp"
-#include "sim/timing/costs.hpp"
+#include "sim/trace/printable.hpp"
 
 namespace catena {
 namespace {
@@ -30,38 +30,29 @@ std::string values_of(const StageEvent& event) {
                        event.results.empty() ? "skipped" : joined(event.results, hex));
   }
   std::string text = fmt::format("{} -> {}", joined(event.operands, hex), joined(event.results, hex));
-  const Exe* exe = std::get_if<Exe>(&event.statement.action);
-  if (exe != nullptr && exe->function.op >= Op::kCfma && exe->function.op <= Op::kFad) {
+  if (is_float(event.statement)) {
     text += fmt::format("  ({} -> {})", joined(event.operands, floats), joined(event.results, floats));
   }
   return text;
 }
 
-bool folded(const Program& program, const Statement& statement) {
-  if (const Exe* exe = std::get_if<Exe>(&statement.action)) return exe->folded;
-  const Mop* mop = std::get_if<Mop>(&statement.action);
-  return mop != nullptr && mop->area >= 0 && info(mop->op).store && program.areas[mop->area].folded;
-}
-
 }  // namespace
 
-void StageTrace::begin(const Launch& launch, std::uint64_t number, int chip, std::uint64_t start) {
-  program_ = &launch.program();
+void StageTrace::open(const LaunchEvent& event, int chip, std::uint64_t start) {
+  const Launch& launch = event.launch;
   start_ = start;
-  out_ << fmt::format("# launch {} of {}, chip {}: {} x {} iterations from cycle {}\n", number, program_->name, chip,
-                      launch.outer(), launch.inner(), start)
+  if (!event.layer.empty()) out_ << "# layer " << printable(event.layer) << '\n';
+  out_ << fmt::format("# launch {} of {}, chip {}: {} x {} iterations from cycle {}\n", event.number,
+                      printable(launch.program().name), chip, launch.outer(), launch.inner(), start)
        << "#    cycle row col iteration operation operands -> result\n";
 }
 
-void StageTrace::observe(const StageEvent& event) {
-  if (!window_.iterations.contains(event.iteration)) return;
-  const Cell cell = event.statement.site.cell;
-  const std::uint64_t entered = start_ + event.iteration * kCyclesPerIteration;
-  const int delay = (cell.row + (folded(*program_, event.statement) ? 1 : 0)) * kCyclesPerRow + cell.column;
-  const std::uint64_t cycle = entered + delay;
-  waiting_.push_back({cycle, fmt::format("{:10} {:3} {:3} {:9} {:<9} {}\n", cycle, cell.row, cell.column,
-                                         event.iteration, mnemonic(event.statement), values_of(event))});
-  if (++lines_ % kSortEvery == 0) write_before(entered);
+void StageTrace::record(const TracedOperation& operation) {
+  const Cell cell = operation.statement.site.cell;
+  waiting_.push_back(
+      {operation.cycle, fmt::format("{:10} {:3} {:3} {:9} {:<9} {}\n", operation.cycle, cell.row, cell.column,
+                                    operation.iteration, mnemonic(operation.statement), values_of(operation))});
+  if (operations() % kSortEvery == 0) write_before(start_ + operation.iteration * kCyclesPerIteration);
 }
 
 void StageTrace::end() { write_before(std::numeric_limits<std::uint64_t>::max()); }

@@ -4,6 +4,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <cmath>
+#include <iostream>
 
 #include "host/cc/region/region.hpp"
 #include "sim/machine/machine_file.hpp"
@@ -33,7 +34,7 @@ SimulationOptions options_from_environment() {
     fail("CATENA_OPTS: {}\n  CATENA_OPTS=--help lists the options", error.what());
   }
   // The program may change its working folder.
-  for (std::string* path : {&options.json, &options.trace}) {
+  for (std::string* path : {&options.json, &options.trace, &options.report}) {
     if (!path->empty() && *path != "-") *path = std::filesystem::absolute(*path);
   }
   return options;
@@ -46,7 +47,6 @@ Session::Session() : options_{options_from_environment()} {
     machine_ = load_machine(options_.machine.empty() ? kDefaultMachine : options_.machine, options_.settings);
   }
   if (!options_.json.empty()) const OutputFile writable{options_.json};
-  trace_.emplace(options_);
 }
 
 RegionSource* Session::add_region(RegionSource region) {
@@ -71,6 +71,7 @@ void Session::settle_machine() {
   for (const RegionSource& region : regions_) {
     if (region.units > 0 && !is_set("units")) machine_.units = region.units;
   }
+  recording_.start(Journal::Kind::kProgram, machine_);
 }
 
 const Machine& Session::machine() {
@@ -104,7 +105,7 @@ void Session::use(int lane, Work work) {
     own.device.emplace(machine(), memory_,
                        DeviceOptions{.values = !options_.timing_only,
                                      .engine = options_.engine_kind(),
-                                     .trace = lane == 0 ? trace_->get() : nullptr});
+                                     .trace = lane == options_.trace_lane ? recording_.tracer() : nullptr});
   }
   work(own);
   update_timers(own);
@@ -189,7 +190,7 @@ bool Session::finish(bool interrupted) {
     json.stream() << summary_json(summary);
     json.commit();
   }
-  trace_->commit();
+  if (options_.records()) recording_.finish(summary_verdict(summary, options_.trace_lane), options_.check_files() ? std::cerr : std::cout);
   return summary.hazards.failed();
 }
 

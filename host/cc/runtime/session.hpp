@@ -6,7 +6,7 @@
 
 #include "host/cc/runtime/process_memory.hpp"
 #include "host/cc/runtime/summary.hpp"
-#include "host/options/simulation_options.hpp"
+#include "host/trace/recording.hpp"
 #include "sim/device/device.hpp"
 
 namespace catena::cc {
@@ -72,7 +72,7 @@ class Session {
   void update_timers(Lane& lane) const;
 
   SimulationOptions options_;
-  std::optional<TraceFile> trace_;
+  Recording recording_{options_};
   Clock::time_point start_ = Clock::now();
   ProcessMemory memory_;
   std::mutex mutex_;  ///< for the regions

@@ -1,6 +1,7 @@
 #include "host/cc/runtime/summary.hpp"
 
 #include <algorithm>
+#include <cerrno>
 #include <nlohmann/json.hpp>
 
 #include "host/report/counters_report.hpp"
@@ -37,21 +38,6 @@ std::uint64_t macs(const RegionTotals& region) {
            node.primitive != Primitive::kFad;
   });
   return products * region.iterations * region.program->chips;
-}
-
-struct Bound {
-  std::string_view name;
-  std::string_view explanation;
-  std::uint64_t cycles;
-};
-
-Bound bound_of(const Counters& counters) {
-  const std::uint64_t others = counters.array_busy + counters.dma_busy + counters[Phase::kConf];
-  const std::array bounds{
-      Bound{"compute", "execution", counters.array_busy}, Bound{"transfer", "transfers", counters.dma_busy},
-      Bound{"configuration", "configuration", counters[Phase::kConf]},
-      Bound{"host", "the host's work for each launch", counters.total() - std::min(others, counters.total())}};
-  return std::ranges::max(bounds, {}, &Bound::cycles);
 }
 
 /// Lanes run side by side: the slowest gives the cycles, and all give the traffic.
@@ -161,6 +147,16 @@ std::string summary_json(const Summary& summary) {
   json["regions"] = std::move(regions);
   add_hazards(json, summary.hazards);
   return dump(json);
+}
+
+RunVerdict summary_verdict(const Summary& summary, int lane) {
+  RunVerdict verdict{.title = program_invocation_short_name, .counters = overall(summary), .hazards = summary.hazards};
+  for (const RegionTotals& region : summary.regions) {
+    const RunPart part{region.program->name, region.program->source, macs(region), region.counters};
+    verdict.macs += part.macs;
+    if (region.lane == lane) verdict.regions.push_back(part);
+  }
+  return verdict;
 }
 
 }  // namespace catena::cc

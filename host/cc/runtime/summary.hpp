@@ -1,8 +1,6 @@
 #pragma once
 
-#include "sim/checks/hazard.hpp"
-#include "sim/machine/machine.hpp"
-#include "sim/timing/counters.hpp"
+#include "host/trace/journal.hpp"
 
 namespace catena::cc {
 
@@ -27,5 +25,7 @@ struct Summary {
 
 std::string summary_text(const Summary& summary);
 std::string summary_json(const Summary& summary);
+/// For a Recording of this lane.
+RunVerdict summary_verdict(const Summary& summary, int lane);
 
 }  // namespace catena::cc

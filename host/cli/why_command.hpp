@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace catena {
+
+/// `catena why ELEMENT COMMAND...` is the command with `--why ELEMENT`. Given the words after `why`, this returns that
+/// command line, or for a program built by `catena cc` becomes the program.
+std::vector<std::string> why_command_line(std::vector<std::string> words);
+
+}  // namespace catena
