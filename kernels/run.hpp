@@ -9,9 +9,9 @@ struct RunOptions {
   bool values = true;
   int threads = 1;  ///< never changes a bit or a cycle
   EngineKind engine = EngineKind::kVector;
-  Tracer* trace = nullptr;               
+  Tracer* trace = nullptr;
   const PackedWeights* weights = nullptr;  ///< from pack_weights(); without them, each run packs the weights again
-  std::function<void()> poll;  ///< called before each launch, on any thread; it may throw to stop the run
+  std::function<void()> poll;              ///< called before each launch, on any thread; it may throw to stop the run
 };
 
 struct Outcome {

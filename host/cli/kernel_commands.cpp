@@ -5,6 +5,7 @@
 
 #include "host/emit/emit_c.hpp"
 #include "host/formats/npy.hpp"
+#include "host/options/kernel_job.hpp"
 #include "host/report/comparison_report.hpp"
 #include "host/trace/recording.hpp"
 #include "sim/error.hpp"
@@ -14,60 +15,8 @@
 namespace catena {
 namespace {
 
-/// A tensor named on the command line. Its values are read only once every shape has been checked.
-class Source {
- public:
-  Source(std::string option, std::string text) : option_{std::move(option)}, text_{std::move(text)} {
-    if (text_.empty()) return;
-    std::error_code ignored;
-    if (std::filesystem::exists(text_, ignored)) {
-      shape = read_npy(text_, false).shape;
-    } else if (const auto sizes = parse_dimensions(text_)) {
-      shape = *sizes;
-      random_ = true;
-    } else {
-      fail("{} {}: there is no such file, and it is not a shape such as 1x18x242x242", option_, text_);
-    }
-  }
-
-  [[nodiscard]] std::string name() const {
-    return random_ ? fmt::format("{} {}", option_, text_) : fmt::format("{} {} ({})", option_, text_, describe(shape));
-  }
-  [[nodiscard]] std::vector<float> values(std::uint32_t seed) const {
-    if (text_.empty()) return {};
-    return (random_ ? random_tensor(shape, seed) : read_npy(text_)).data;
-  }
-
-  Dimensions shape;
-
- private:
-  std::string option_;
-  std::string text_;
-  bool random_ = false;
-};
-
-struct Job {
-  Workload workload;
-  std::string title;
-  Dimensions output_shape;
-  const Source& first;
-  const Source& second;
-  const Source& bias;
-};
-
-Size2 parse_size2(std::string_view option, const std::string& text) {
-  const auto sizes = parse_dimensions(text);
-  if (!sizes || sizes->size() > 2) fail("{} takes a whole number or HEIGHT,WIDTH, not '{}'", option, text);
-  return {sizes->front(), sizes->back()};
-}
-
-/// Leading axes of size 1 may be left out.
-Dimensions four_axes(const Source& source, std::string_view axes) {
-  if (source.shape.size() < 2 || source.shape.size() > 4) fail("{}: expected the axes {}", source.name(), axes);
-  Dimensions shape(4 - source.shape.size(), 1);
-  shape.insert(shape.end(), source.shape.begin(), source.shape.end());
-  return shape;
-}
+/// The tensors of a job, in the order of its Operands.
+using Sources = std::array<TensorSource, 3>;
 
 ComparisonOptions resolve_options(const KernelArguments& arguments) {
   const SimulationOptions& simulation = arguments.simulation;
@@ -104,7 +53,7 @@ int verdict(const Comparison& comparison) {
   return failed ? 1 : 0;
 }
 
-int run_job(const Job& job, const KernelArguments& arguments) {
+int run_job(const KernelJob& job, const Sources& sources, const KernelArguments& arguments) {
   const SimulationOptions& simulation = arguments.simulation;
   const Machine machine =
       load_machine(simulation.machine.empty() ? kDefaultMachine : simulation.machine, simulation.settings);
@@ -128,9 +77,9 @@ int run_job(const Job& job, const KernelArguments& arguments) {
   std::vector<float> bias;
   Tensor output{job.output_shape};
   if (options.run.values) {
-    first = job.first.values(arguments.seed * 3);
-    second = job.second.values(arguments.seed * 3 + 1);
-    bias = job.bias.values(arguments.seed * 3 + 2);
+    first = sources[0].values(arguments.seed * 3);
+    second = sources[1].values(arguments.seed * 3 + 1);
+    bias = sources[2].values(arguments.seed * 3 + 2);
     output.data.resize(count_elements(output.shape, "the output"));
   }
   const Comparison comparison = compare(job.workload, machine, {first, second, bias, output.data}, options);
@@ -156,65 +105,18 @@ int run_job(const Job& job, const KernelArguments& arguments) {
 }  // namespace
 
 int conv_command(const KernelArguments& arguments) {
-  const Source input{"--input", arguments.first};
-  const Source weights{"--weights", arguments.second};
-  const Source bias{"--bias", arguments.bias};
-  const Dimensions x = four_axes(input, "batch, channels, height, width");
-  const Dimensions w = four_axes(weights, "filters, channels, height, width");
-  const ConvShape shape{.batch = x[0],
-                        .channels = x[1],
-                        .image = {x[2], x[3]},
-                        .filters = w[0],
-                        .kernel = {w[2], w[3]},
-                        .stride = parse_size2("--stride", arguments.stride),
-                        .pad = parse_size2("--pad", arguments.pad),
-                        .dilation = parse_size2("--dilation", arguments.dilation),
-                        .groups = arguments.groups,
-                        .bias = !arguments.bias.empty(),
-                        .relu = arguments.relu};
-  if (shape.channels % shape.groups == 0 && w[1] != shape.channels / shape.groups) {
-    fail(
-        "{} has {} channels{}, but {} expects {}\n  the input's axes are batch, channels, height, width, and the "
-        "weights' are filters, channels, height, width",
-        input.name(), shape.channels / shape.groups, shape.groups > 1 ? " in each group" : "", weights.name(), w[1]);
-  }
-  try {
-    validate(shape);
-  } catch (const Error& error) {
-    fail("{} with {}: {}", input.name(), weights.name(), error.what());
-  }
-  if (shape.bias && (count_elements(bias.shape, "the bias") != shape.filters ||
-                     (shape.filters > 1 && std::ranges::count(bias.shape, shape.filters) != 1))) {
-    fail("{}: expected one value for each of the {} filters", bias.name(), shape.filters);
-  }
-  const Dimensions y{shape.batch, shape.filters, shape.output().height, shape.output().width};
-  return run_job(
-      {shape, fmt::format("conv {} * {} → {}", describe(x), describe(w), describe(y)), y, input, weights, bias},
-      arguments);
+  const Sources sources{{{"--input", arguments.first}, {"--weights", arguments.second}, {"--bias", arguments.bias}}};
+  const ConvShape window{.stride = parse_size2("--stride", arguments.stride),
+                         .pad = parse_size2("--pad", arguments.pad),
+                         .dilation = parse_size2("--dilation", arguments.dilation),
+                         .groups = arguments.groups,
+                         .relu = arguments.relu};
+  return run_job(conv_job(sources[0], sources[1], sources[2], window), sources, arguments);
 }
 
 int matmul_command(const KernelArguments& arguments) {
-  const Source a{"--a", arguments.first};
-  const Source b{"--b", arguments.second};
-  for (const Source* matrix : {&a, &b}) {
-    if (matrix->shape.empty() || matrix->shape.size() > 2) fail("{}: expected a matrix or a vector", matrix->name());
-  }
-  if (a.shape.back() != b.shape.front()) {
-    fail("{} has {} columns, but {} has {} rows", a.name(), a.shape.back(), b.name(), b.shape.front());
-  }
-  // As in NumPy, a vector's missing axis is missing from the product too.
-  const MatmulShape shape{a.shape.size() == 2 ? a.shape[0] : 1, a.shape.back(), b.shape.size() == 2 ? b.shape[1] : 1,
-                          arguments.binary};
-  try {
-    validate(shape);
-  } catch (const Error& error) {
-    fail("{} with {}: {}", a.name(), b.name(), error.what());
-  }
-  Dimensions c{a.shape.begin(), a.shape.end() - 1};
-  c.insert(c.end(), b.shape.begin() + 1, b.shape.end());
-  const std::string title = fmt::format("{}matmul {} * {} → {}", shape.binary ? "binary " : "", describe(a.shape),
-                                        describe(b.shape), describe(c));
-  return run_job({shape, title, c, a, b, Source{"", ""}}, arguments);
+  const Sources sources{{{"--a", arguments.first}, {"--b", arguments.second}, {}}};
+  return run_job(matmul_job(sources[0], sources[1], arguments.binary), sources, arguments);
 }
 
 }  // namespace catena

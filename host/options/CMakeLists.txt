@@ -1,1 +1,1 @@
-target_sources(catena_host PRIVATE simulation_options.cpp)
+target_sources(catena_host PRIVATE kernel_job.cpp simulation_options.cpp)

@@ -56,7 +56,8 @@ Remedy for_execution(const RunVerdict& verdict, const Journal& journal) {
   const std::uint64_t cycles = verdict.counters.array_busy;
   const double useful = static_cast<double>(verdict.macs) / (machine.peak_macs() * static_cast<double>(cycles));
   std::string text = fmt::format("The array executes for {} of the time", share(cycles, verdict.counters.total()));
-  if (verdict.macs > 0 && useful <= 1) text += fmt::format(", with {} of its multipliers at work", format_share(useful, 1));
+  if (verdict.macs > 0 && useful <= 1)
+    text += fmt::format(", with {} of its multipliers at work", format_share(useful, 1));
   if (journal.kind == Kind::kProgram)
     return {cycles, text + ". Do more in each iteration: two floats in a slot, more columns and rows, or more chips."};
   if (useful < 0.5) return {cycles, text + ". The shapes leave cells idle, so fewer `units` may cost little."};
@@ -75,8 +76,9 @@ std::vector<Remedy> remedies(const RunVerdict& verdict, const Journal& journal) 
   return {
       for_execution(verdict, journal),
       remedy(counters[Phase::kLoad] + counters[Phase::kDrain] + overrun, "The array waits for loads and drains for",
-             program ? "Pass the next input and the last output as `ptop`, so that they move while it runs."
-                     : fmt::format("More local memory, {}, lets data be used more often before it leaves.", more_memory)),
+             program
+                 ? "Pass the next input and the last output as `ptop`, so that they move while it runs."
+                 : fmt::format("More local memory, {}, lets data be used more often before it leaves.", more_memory)),
       remedy(counters[Phase::kRegv] + counters[Phase::kRange] + (program ? counters[Phase::kHost] : 0),
              "Setting up each launch takes",
              program ? "Make launches longer and fewer." : fmt::format("Launches can be longer with {}.", more_memory)),
@@ -100,7 +102,9 @@ std::string verdict_sentence(const RunVerdict& verdict, const Journal& journal) 
   if (total == 0) return "Nothing ran on the array.";
   const auto errors = std::ranges::count_if(verdict.hazards.entries(), is_error, &Hazard::kind);
   std::string outcome = agreement(verdict);
-  if (errors > 0) outcome = fmt::format("the checks found {}{}", counted(errors, "error"), verdict.checks.empty() ? "" : ", and " + outcome);
+  if (errors > 0)
+    outcome = fmt::format("the checks found {}{}", counted(errors, "error"),
+                          verdict.checks.empty() ? "" : ", and " + outcome);
   return fmt::format("It takes {} of modelled time on {}, bound by {}; {}.",
                      format_seconds(journal.machine.seconds(total)), journal.machine.name, bound_in_words(verdict),
                      outcome);
@@ -109,7 +113,8 @@ std::string verdict_sentence(const RunVerdict& verdict, const Journal& journal) 
 std::vector<std::string> next_steps(const RunVerdict& verdict, const Journal& journal) {
   std::vector<std::string> steps;
   if (went_wrong(verdict))
-    steps.emplace_back("Mend the result first. `catena why ELEMENT …` shows the operations and loads behind a wrong value.");
+    steps.emplace_back(
+        "Mend the result first. `catena why ELEMENT …` shows the operations and loads behind a wrong value.");
   const std::uint64_t total = verdict.counters.total();
   if (total == 0) return steps;
   std::vector<Remedy> list = remedies(verdict, journal);

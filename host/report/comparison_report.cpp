@@ -173,22 +173,26 @@ std::string comparison_json(const Machine& machine, const Comparison& comparison
 
 TracedLayer traced_layer(const Workload& workload, Dimensions output) {
   const std::string name = std::holds_alternative<ConvShape>(workload) ? "conv" : "matmul";
-  return std::visit([&](const auto& shape) { return TracedLayer{name, name, shape, shape.macs(), std::move(output)}; },
-                    workload);
+  return std::visit(
+      [&](const auto& shape) {
+        return TracedLayer{name, name, shape, shape.macs(), std::move(output)};
+      },
+      workload);
 }
 
 RunVerdict verdict_of(std::string title, const Comparison& comparison) {
   RunVerdict verdict{.title = std::move(title),
-                  .macs = comparison.macs,
-                  .checks = comparison.checks,
-                  .tolerance = comparison.tolerance};
+                     .macs = comparison.macs,
+                     .checks = comparison.checks,
+                     .tolerance = comparison.tolerance};
   if (const auto& array = comparison.array) {
     verdict.counters = array->outcome.counters;
     verdict.hazards = array->outcome.hazards;
     verdict.bound = bound(array->prediction);
   }
   // Where the array is the one that checks, the error belongs with the backend that it is held against.
-  if (const auto own = verdict.checks.extract("cgra")) verdict.checks[comparison.backend].max_error = own.mapped().max_error;
+  if (const auto own = verdict.checks.extract("cgra"))
+    verdict.checks[comparison.backend].max_error = own.mapped().max_error;
   return verdict;
 }
 

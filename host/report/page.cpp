@@ -40,7 +40,8 @@ std::string figures(const RunVerdict& verdict, const Journal& journal) {
   }
   if (verdict.accuracy) html += figure("Accuracy", format_share(*verdict.accuracy, 1), "against the labels");
   if (verdict.macs > 0) {
-    html += figure("Share of the peak", format_share(cycles_at_peak(verdict, journal), static_cast<double>(counters.total())),
+    html += figure("Share of the peak",
+                   format_share(cycles_at_peak(verdict, journal), static_cast<double>(counters.total())),
                    format_count(verdict.macs) + " multiply-adds");
   }
   html += figure("Moved", format_bytes(counters.bytes_loaded + counters.bytes_drained),

@@ -69,14 +69,15 @@ Json timeline_json(const Journal& journal, const Snapshots& snapshots) {
     track.push_back(static_cast<std::int64_t>(span.cycles));
     track.push_back(static_cast<std::int64_t>(span.phase));
     const auto bytes = static_cast<std::int64_t>(span.transfer.addresses.size());
-    if (span.actor == Span::Actor::kDma) track.push_back(span.transfer.direction == Transfer::Direction::kLoad ? bytes : -bytes);
+    if (span.actor == Span::Actor::kDma)
+      track.push_back(span.transfer.direction == Transfer::Direction::kLoad ? bytes : -bytes);
   }
   Json sums = Json::array();
   for (const Stretch& stretch : snapshots.sums()) {
     if (journal.others && stretch.begin >= journal.others->begin) continue;
     sums.emplace_back(counters_json(stretch.counters))["begin"] = stretch.begin;
   }
-  return {{"bands", bands},  {"launches", launches}, {"host", tracks[0]},
+  return {{"bands", bands},   {"launches", launches}, {"host", tracks[0]},
           {"dma", tracks[1]}, {"array", tracks[2]},   {"sums", sums}};
 }
 
@@ -99,7 +100,8 @@ class SourceLines {
     try {
       std::istringstream text{read_bytes(path, kLongestSource)};
       for (std::string line; std::getline(text, line);) {
-        std::ranges::replace_if(line, [](char letter) { return letter == '\t' || letter == '\r'; }, ' ');
+        std::ranges::replace_if(
+            line, [](char letter) { return letter == '\t' || letter == '\r'; }, ' ');
         lines.push_back(line.substr(0, kLongestLine));
       }
     } catch (const Error&) {
@@ -135,10 +137,10 @@ Json program_json(const Program& program, SourceLines& lines) {
     const Site& site = statement.site;
     const Mop* mop = std::get_if<Mop>(&statement.action);
     const int addressing = mop == nullptr ? 0 : (mop->base ? 1 : 0) + (mop->offset ? 1 : 0);
-    Json& entry = statements.emplace_back(Json::array(
-        {site.cell.row, site.cell.column, slot_of(statement), kind_of(statement), mnemonic(statement),
-         delay_of(program, statement), ids(inputs_of(program, statement)), addressing, ids(results_of(statement)),
-         printable(describe(program, statement))}));
+    Json& entry = statements.emplace_back(
+        Json::array({site.cell.row, site.cell.column, slot_of(statement), kind_of(statement), mnemonic(statement),
+                     delay_of(program, statement), ids(inputs_of(program, statement)), addressing,
+                     ids(results_of(statement)), printable(describe(program, statement))}));
     if (site.source != program.name) entry.push_back({printable(site.source), printable(lines.at(site.source))});
   }
   Json areas = Json::array();
@@ -203,16 +205,11 @@ std::string page_data(const RunVerdict& verdict, const Journal& journal, const S
                       std::uint64_t batch) {
   const bool program = journal.kind == Journal::Kind::kProgram;
   const TraceWindow& window = snapshots.window();
-  Json json{{"partNoun", program ? "region" : "layer"},
-            {"batch", journal.others ? Json(batch) : Json{}},
-            {"machine", machine_json(journal.machine)},
-            {"phases", kPhaseNames},
-            {"total", counters_json(verdict.counters)},
-            {"parts", Json::array()},
-            {"timeline", timeline_json(journal, snapshots)},
-            {"cyclesPerIteration", kCyclesPerIteration},
-            {"firstIteration", window.iterations.first},
-            {"rows", {window.rows.first, window.rows.last}}};
+  Json json{{"partNoun", program ? "region" : "layer"},      {"batch", journal.others ? Json(batch) : Json{}},
+            {"machine", machine_json(journal.machine)},      {"phases", kPhaseNames},
+            {"total", counters_json(verdict.counters)},      {"parts", Json::array()},
+            {"timeline", timeline_json(journal, snapshots)}, {"cyclesPerIteration", kCyclesPerIteration},
+            {"firstIteration", window.iterations.first},     {"rows", {window.rows.first, window.rows.last}}};
   for (const RunPart& part : program ? verdict.regions : journal.layers) json["parts"].push_back(part_json(part));
   add_launches(json, snapshots);
   return json.dump();

@@ -29,8 +29,8 @@ Tracer::Interest Snapshots::announce(const LaunchEvent& event) {
   const Selection iterations = window().iterations;
   for (int chip = 0; chip < program.chips; ++chip) {
     if (!window().chips.contains(chip)) continue;
-    Snapshot& snapshot = launches_.emplace_back(
-        Snapshot{event.launch, journal_.layers.empty() ? program.name : journal_.layers.back().name, event.number, chip});
+    Snapshot& snapshot = launches_.emplace_back(Snapshot{
+        event.launch, journal_.layers.empty() ? program.name : journal_.layers.back().name, event.number, chip});
     for (int area = 0; area < std::ssize(program.areas); ++area) {
       const Descriptor& descriptor = event.descriptors.at(area, chip);
       snapshot.range_bytes.push_back(descriptor.range.size() +
@@ -66,7 +66,8 @@ void Snapshots::elapse(const Stretch& stretch) {
   if (!stretch.spans.empty() && spans_.size() < kMostSpans) {
     spans_.insert(spans_.end(), stretch.spans.begin(), stretch.spans.end());
     if (stretch.counters.launches > 0) detailed_.push_back(kept);
-  } else if (!stretch.spans.empty() && !sums_.empty() && sums_.back().begin + sums_.back().counters.total() == kept.begin) {
+  } else if (!stretch.spans.empty() && !sums_.empty() &&
+             sums_.back().begin + sums_.back().counters.total() == kept.begin) {
     sums_.back().counters += kept.counters;
   } else {
     sums_.push_back(kept);

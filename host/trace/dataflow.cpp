@@ -1,5 +1,7 @@
 #include "host/trace/dataflow.hpp"
 
+#include <span>
+
 namespace catena {
 namespace {
 

@@ -43,8 +43,8 @@ struct Journal {
   enum class Kind : std::uint8_t { kKernel, kNetwork, kProgram };
   Kind kind = Kind::kKernel;
   Machine machine;
-  std::vector<RunPart> layers;  ///< so far; a program has none
-  std::vector<Visit> visits;  ///< of a program
+  std::vector<RunPart> layers;    ///< so far; a program has none
+  std::vector<Visit> visits;      ///< of a program
   std::optional<RunPart> others;  ///< at the end, the batches that were not recorded
 };
 
@@ -58,7 +58,7 @@ struct RunVerdict {
   double tolerance = 0;
   std::uint64_t images = 0;  ///< that a network ran on
   std::optional<double> accuracy;
-  std::string bound;          ///< as the JSON names it; if empty, it follows from the counters
+  std::string bound;             ///< as the JSON names it; if empty, it follows from the counters
   std::vector<RunPart> regions;  ///< of a program
 };
 

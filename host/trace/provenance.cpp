@@ -164,7 +164,8 @@ std::vector<int> Provenance::follow(Lane lane, const Exe& exe, std::string& text
   const Program& program = launch_->program();
   const std::uint64_t iteration = lane.position / program.statements.size();
   const bool line_start = iteration % launch_->inner() == 0;
-  const bool fed_back = exe.feedback == Feedback::kLaunch ? iteration > 0 : exe.feedback == Feedback::kLine && !line_start;
+  const bool fed_back =
+      exe.feedback == Feedback::kLaunch ? iteration > 0 : exe.feedback == Feedback::kLine && !line_start;
   const unsigned used = lanes_used(exe.function, lane.lane);
   std::vector<int> inputs;
   std::vector<std::string_view> names;

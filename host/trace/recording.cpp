@@ -63,7 +63,8 @@ void Recording::Writers::warn_if_empty(const RunVerdict& verdict) const {
   const auto* const operations = dynamic_cast<const WindowTracer*>(trace.get());
   if (launches == 0 && !window.layer.empty()) {
     warn(fmt::format("the trace is empty: nothing named '{}' ran on the array\n  these did: {}",
-                     printable(window.layer), names_on_array(verdict.regions.empty() ? recorder.journal().layers : verdict.regions)));
+                     printable(window.layer),
+                     names_on_array(verdict.regions.empty() ? recorder.journal().layers : verdict.regions)));
   } else if (launches <= window.launches.first || (values && operations != nullptr && operations->operations() == 0)) {
     warn(fmt::format("the trace is empty: its window lies beyond the run, which has {} there",
                      counted(launches, "launch", "es")));

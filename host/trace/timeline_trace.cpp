@@ -29,7 +29,8 @@ void TimelineTrace::name_track(int track, std::string_view name) {
   out_ << ",\n"
        << fmt::format(R"({{"ph":"M","pid":1,"tid":{},"name":"thread_name","args":{{"name":"{}"}}}})", track, name)
        << ",\n"
-       << fmt::format(R"({{"ph":"M","pid":1,"tid":{0},"name":"thread_sort_index","args":{{"sort_index":{0}}}}})", track);
+       << fmt::format(R"({{"ph":"M","pid":1,"tid":{0},"name":"thread_sort_index","args":{{"sort_index":{0}}}}})",
+                      track);
 }
 
 /// The format counts in microseconds and Perfetto in whole nanoseconds. Rounding both ends keeps neighbours apart.
@@ -39,10 +40,11 @@ void TimelineTrace::slice(int track, std::string_view name, std::uint64_t begin,
   const auto nanoseconds = [&](std::uint64_t cycle) { return std::llround(journal_.machine.seconds(cycle) * 1e9); };
   const auto from = nanoseconds(begin);
   const auto length = nanoseconds(begin + cycles) - from;
-  out_ << ",\n"
-       << fmt::format(
-              R"({{"ph":"X","pid":1,"tid":{},"name":{},"ts":{}.{:03},"dur":{}.{:03},"args":{{"cycle":{},"cycles":{}{}}}}})",
-              track, json_string(name), from / 1000, from % 1000, length / 1000, length % 1000, begin, cycles, more);
+  out_
+      << ",\n"
+      << fmt::format(
+             R"({{"ph":"X","pid":1,"tid":{},"name":{},"ts":{}.{:03},"dur":{}.{:03},"args":{{"cycle":{},"cycles":{}{}}}}})",
+             track, json_string(name), from / 1000, from % 1000, length / 1000, length % 1000, begin, cycles, more);
 }
 
 void TimelineTrace::write_span(const Span& span, const Stretch& stretch) {
@@ -72,7 +74,8 @@ void TimelineTrace::write_sum(const Stretch& stretch) {
   slice(kDma, "transfers", stretch.begin, counters.dma_busy,
         fmt::format(R"(,"bytes":{}{})", counters.bytes_loaded + counters.bytes_drained, kSummed));
   const int chips = stretch.program == nullptr ? journal_.machine.chips : stretch.program->chips;
-  for (int chip = 0; chip < chips; ++chip) slice(kFirstChip + chip, "exec", stretch.begin, counters.array_busy, kSummed);
+  for (int chip = 0; chip < chips; ++chip)
+    slice(kFirstChip + chip, "exec", stretch.begin, counters.array_busy, kSummed);
 }
 
 void TimelineTrace::elapse(const Stretch& stretch) {
@@ -86,8 +89,9 @@ void TimelineTrace::elapse(const Stretch& stretch) {
 void TimelineTrace::finish() {
   for (const Visit& visit : journal_.visits) slice(kLayers, visit.name(), visit.begin, visit.cycles);
   const auto write = [&](const RunPart& part) {
-    slice(kLayers, part.name, part.begin, part.counters.total(),
-          fmt::format(R"(,"op":{},"mapping":{},"macs":{})", json_string(part.op), json_string(part.mapping), part.macs));
+    slice(
+        kLayers, part.name, part.begin, part.counters.total(),
+        fmt::format(R"(,"op":{},"mapping":{},"macs":{})", json_string(part.op), json_string(part.mapping), part.macs));
   };
   std::ranges::for_each(journal_.layers, write);
   if (journal_.others) write(*journal_.others);

@@ -8,13 +8,13 @@
 namespace catena {
 namespace {
 
-struct NamedShape {
+struct TensorName {
   std::string_view name;
   Dimensions shape;  ///< empty for a flat list
 };
 
 /// The first operand, the second and the bias.
-std::array<NamedShape, 3> operands_of(const TracedLayer& layer) {
+std::array<TensorName, 3> operands_of(const TracedLayer& layer) {
   if (const auto* conv = std::get_if<ConvShape>(&layer.kernel)) {
     return {{{"input", {conv->batch, conv->channels, conv->image.height, conv->image.width}},
              {"weights", {conv->filters, conv->channels / conv->groups, conv->kernel.height, conv->kernel.width}},
@@ -29,7 +29,7 @@ std::array<NamedShape, 3> operands_of(const TracedLayer& layer) {
   return {{{"a", layer.output}, {"b", layer.output}, {"bias"}}};
 }
 
-std::string element_name(const NamedShape& tensor, Index index) {
+std::string element_name(const TensorName& tensor, Index index) {
   Dimensions indices(std::max<std::size_t>(tensor.shape.size(), 1));
   for (std::size_t axis = indices.size(); axis-- > 1; index /= tensor.shape[axis])
     indices[axis] = index % tensor.shape[axis];
@@ -139,8 +139,8 @@ Provenance::Place Why::locate(const LaunchEvent& event, int chip, const Mop& mop
   const TensorElement element = layout_.element_at(address);
   if (element.kind == TensorElement::Kind::kPadding || !layer) return {"padding"};
   const bool output = element.kind == TensorElement::Kind::kOutput;
-  const NamedShape tensor =
-      output ? NamedShape{"output", layer->output} : operands_of(*layer).at(static_cast<std::size_t>(element.kind));
+  const TensorName tensor =
+      output ? TensorName{"output", layer->output} : operands_of(*layer).at(static_cast<std::size_t>(element.kind));
   return {fmt::format("{}{}{}", element.signs ? "signs from " : "", element_name(tensor, element.index), stray),
           output && element.index == index_};
 }

@@ -190,7 +190,8 @@ bool Session::finish(bool interrupted) {
     json.stream() << summary_json(summary);
     json.commit();
   }
-  if (options_.records()) recording_.finish(summary_verdict(summary, options_.trace_lane), options_.check_files() ? std::cerr : std::cout);
+  if (options_.records())
+    recording_.finish(summary_verdict(summary, options_.trace_lane), options_.check_files() ? std::cerr : std::cout);
   return summary.hazards.failed();
 }
 
