@@ -75,9 +75,6 @@ std::string time_table(const Comparison& comparison) {
   return table.text();
 }
 
-/// JSON has no infinity, and a null could be taken for a pass.
-double finite(double error) { return std::isfinite(error) ? error : std::numeric_limits<double>::max(); }
-
 void add_simulation(Json& json, const Simulation& array) {
   json["mapping"] = array.plan->describe();
   json["utilization"] = utilization(array);
@@ -91,7 +88,7 @@ void add_simulation(Json& json, const Simulation& array) {
 Json check_json(const Check& check) {
   if (!check.unavailable.empty()) return {{"unavailable", check.unavailable}};
   Json json = Json::object();
-  if (check.max_error) json["max_error"] = finite(*check.max_error);
+  if (check.max_error) json["max_error"] = finite_error(*check.max_error);
   if (const auto& measured = check.measurement) {
     json["seconds"] = measured->seconds;
     if (measured->tf32_seconds) json["tf32_seconds"] = *measured->tf32_seconds;
@@ -107,18 +104,8 @@ std::string comparison_text(std::string_view title, const Comparison& comparison
   std::string text = fmt::format("{}, {} multiply-adds\n", title, format_count(comparison.macs));
   if (!comparison.array) return text + '\n' + time_table(comparison);
   const Simulation& array = *comparison.array;
-  const Counters& counters = array.outcome.counters;
-  Table phases{"lrrrrrrrr"};
-  phases.add(phase_heading(""));
-  phases.add(phase_cycles("cycles", counters));
-  phases.add(phase_shares("", counters));
-  text += fmt::format("{}\n{}\n\n{}\n{}{}\n", describe(array.machine), array.plan->describe(), time_table(comparison),
-                      phases.text(), describe_traffic(counters));
-  if (array.machine.link.ideal()) {
-    text += fmt::format("{} has an ideal memory and link; a real board can take several times as long.\n",
-                        array.machine.name);
-  }
-  return text;
+  return text + fmt::format("{}\n{}\n\n{}\n{}", describe(array.machine), array.plan->describe(), time_table(comparison),
+                            phase_table(array.machine, array.outcome.counters));
 }
 
 std::string explanation_text(const Simulation& array) {

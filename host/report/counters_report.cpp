@@ -1,6 +1,7 @@
 #include "host/report/counters_report.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "host/report/table.hpp"
@@ -57,6 +58,20 @@ std::vector<std::string> phase_shares(std::string label, const Counters& counter
     return format_share(static_cast<double>(cycles), static_cast<double>(counters.total()));
   });
 }
+
+std::string phase_table(const Machine& machine, const Counters& counters) {
+  Table phases{"lrrrrrrrr"};
+  phases.add(phase_heading(""));
+  phases.add(phase_cycles("cycles", counters));
+  phases.add(phase_shares("", counters));
+  std::string text = phases.text() + describe_traffic(counters) + '\n';
+  if (machine.link.ideal())
+    text +=
+        fmt::format("{} has an ideal memory and link; a real board can take several times as long.\n", machine.name);
+  return text;
+}
+
+double finite_error(double error) { return std::isfinite(error) ? error : std::numeric_limits<double>::max(); }
 
 Json start_json(const Machine& machine) {
   return {{"format", kJsonFormat},

@@ -34,6 +34,11 @@ std::vector<std::string> phase_heading(std::string label);
 std::vector<std::string> phase_cycles(std::string label, const Counters& counters);
 std::vector<std::string> phase_shares(std::string label, const Counters& counters);
 
+/// The cycles and shares of the phases, the traffic, and a caution if the link is ideal.
+std::string phase_table(const Machine& machine, const Counters& counters);
+
+/// JSON has no infinity, and a null could be taken for a pass.
+double finite_error(double error);
 /// A report's `format` and `machine`.
 Json start_json(const Machine& machine);
 /// Adds `launches`, `cycles`, `busy`, `bytes`, `transfers` and `modeled_seconds`.

@@ -140,13 +140,13 @@ Json program_json(const Program& program, SourceLines& lines) {
     Json& entry = statements.emplace_back(
         Json::array({site.cell.row, site.cell.column, slot_of(statement), kind_of(statement), mnemonic(statement),
                      delay_of(program, statement), ids(inputs_of(program, statement)), addressing,
-                     ids(results_of(statement)), printable(describe(program, statement))}));
+                     ids(results_of(statement)), printable(mnemonic(statement))}));
     if (site.source != program.name) entry.push_back({printable(site.source), printable(lines.at(site.source))});
   }
   Json areas = Json::array();
   for (const Area& area : program.areas) {
     areas.push_back({area.site.cell.row, area.partition.first_quarter, area.partition.quarters, area.stored,
-                     printable(describe(program, area))});
+                     printable(program[area.range.top ? area.range.top : Value{0}].name)});
   }
   Json names = Json::array();
   for (const ValueInfo& value : program.values) names.push_back(printable(value.name));

@@ -12,13 +12,15 @@ namespace catena {
 namespace {
 
 constexpr std::size_t kDeepestIndent = 100;
+/// A ReLU reaches its input by ways that differ by this many operations.
+constexpr int kDetour = 2;
 
 const Mop* mop_of(const Cause& cause) {
   return cause.statement == nullptr ? nullptr : std::get_if<Mop>(&cause.statement->action);
 }
 
 /// Nothing says what type a register holds. A float operation's inputs and result are floats, as is what is stored from
-/// one, and bits that pass into one through other operations are likely to be.
+/// one, and what passes unchanged into one.
 bool holds_float(const std::vector<Cause>& causes, const Cause& cause, bool wanted) {
   const bool stores = mop_of(cause) != nullptr && !cause.inputs.empty();
   const Statement* maker = stores ? causes[cause.inputs.front()].statement : cause.statement;
@@ -38,7 +40,7 @@ struct Line {
 
 class TreeWriter {
  public:
-  explicit TreeWriter(const std::vector<Cause>& causes) : causes_{causes}, shown_(causes.size()) {
+  explicit TreeWriter(const std::vector<Cause>& causes) : causes_{causes}, states_(causes.size()) {
     table_.add({"launch", "chip", "cycle", "row", "col", "value", "bits", "operation"});
   }
 
@@ -60,8 +62,11 @@ class TreeWriter {
   void write_line(const Line& line) {
     const Cause& cause = causes_[line.cause];
     const bool real = holds_float(causes_, cause, line.real);
-    const bool again = shown_[line.cause];
-    shown_[line.cause] = true;
+    State& state = states_[line.cause];
+    const bool later = state == State::kDue && !line.branch.empty();
+    const bool again = state == State::kShown || later;
+    if (!later) state = State::kShown;
+    const std::string_view elsewhere = later ? "  (see below)" : "  (see above)";
     std::vector<std::string> cells(5);
     std::string text = printable(cause.text);
     if (const Statement* statement = cause.statement) {
@@ -74,7 +79,7 @@ class TreeWriter {
     }
     cells.push_back(cause.bits ? number(*cause.bits, real) : "");
     cells.push_back(cause.bits ? fmt::format("{:08x}", *cause.bits) : "");
-    cells.push_back(fmt::format("{}{}{}{}", line.indent, line.branch, text, again ? "  (as above)" : ""));
+    cells.push_back(fmt::format("{}{}{}{}", line.indent, line.branch, text, again ? elsewhere : ""));
     table_.add(std::move(cells));
     if (!again && !cause.inputs.empty()) add_inputs(line, cause, real);
   }
@@ -89,19 +94,27 @@ class TreeWriter {
   void add_inputs(const Line& line, const Cause& cause, bool real) {
     std::string indent = line.indent;
     if (!line.branch.empty() && indent.size() < kDeepestIndent) indent += "│  ";
+    // The chain goes on through the first input, as a sum does, unless another's way is clearly longer.
     std::vector<int> inputs = cause.inputs;
-    const auto longest = std::ranges::max_element(inputs, {}, [&](int input) { return causes_[input].height; });
-    if (cause.height > 1) std::rotate(longest, longest + 1, inputs.end());
-    const Exe* exe = std::get_if<Exe>(&cause.statement->action);
-    const bool arithmetic = exe != nullptr && exe->function.op >= Op::kAdd3 && exe->function.op <= Op::kSub;
+    const auto chain = std::ranges::find_if(
+        inputs, [&](int input) { return causes_[input].height >= std::max(1, cause.height - 1 - kDetour); });
+    const bool goes_on = chain != inputs.end();
+    if (goes_on) {
+      std::rotate(chain, chain + 1, inputs.end());
+      if (states_[inputs.back()] == State::kNew) states_[inputs.back()] = State::kDue;
+    }
     for (auto input = inputs.rbegin(); input != inputs.rend(); ++input) {
-      const std::string_view last = cause.height > 1 ? "" : "└─ ";
-      pending_.push_back({*input, real && !arithmetic, indent, input == inputs.rbegin() ? last : "├─ "});
+      const std::string_view last = goes_on ? "" : "└─ ";
+      const bool passes = real && causes_[*input].bits == cause.bits;
+      pending_.push_back(
+          {*input, passes || is_float(*cause.statement), indent, input == inputs.rbegin() ? last : "├─ "});
     }
   }
 
+  enum class State : std::uint8_t { kNew, kDue, kShown };
+
   const std::vector<Cause>& causes_;
-  std::vector<bool> shown_;
+  std::vector<State> states_;
   std::vector<Line> pending_;
   Table table_{"rrrrrrll"};
   std::uint64_t operations_ = 0;
