@@ -43,7 +43,7 @@ std::string agreement(const RunVerdict& verdict) {
     }
   }
   if (clauses.empty()) return "the result was not cross-checked";
-  return fmt::format("the result {}{}", fmt::join(clauses, " and "), gpu_missing ? " (there is no GPU to ask)" : "");
+  return fmt::format("the result {}{}", fmt::join(clauses, " and "), gpu_missing ? " (no GPU)" : "");
 }
 
 struct Remedy {
@@ -101,11 +101,11 @@ std::string verdict_sentence(const RunVerdict& verdict, const Journal& journal) 
   const std::uint64_t total = verdict.counters.total();
   if (total == 0) return "Nothing ran on the array.";
   const auto errors = std::ranges::count_if(verdict.hazards.entries(), is_error, &Hazard::kind);
-  std::string outcome = agreement(verdict);
+  std::string outcome = journal.kind == Kind::kProgram ? "the checks found no error" : agreement(verdict);
   if (errors > 0)
     outcome = fmt::format("the checks found {}{}", counted(errors, "error"),
                           verdict.checks.empty() ? "" : ", and " + outcome);
-  return fmt::format("It takes {} of modelled time on {}, bound by {}; {}.",
+  return fmt::format("Modelled at {} on {}, bound by {}; {}.",
                      format_seconds(journal.machine.seconds(total)), journal.machine.name, bound_in_words(verdict),
                      outcome);
 }

@@ -6,6 +6,7 @@
 #include "host/report/page_data.hpp"
 #include "host/report/table.hpp"
 #include "sim/error.hpp"
+#include "sim/machine/estimates.hpp"
 
 namespace catena {
 namespace {
@@ -44,6 +45,8 @@ std::string figures(const RunVerdict& verdict, const Journal& journal) {
                    format_share(cycles_at_peak(verdict, journal), static_cast<double>(counters.total())),
                    format_count(verdict.macs) + " multiply-adds");
   }
+  if (const auto joules = estimated_joules(journal.machine, counters.total()))
+    html += figure("Energy, estimated", format_joules(*joules), "of the chips alone");
   html += figure("Moved", format_bytes(counters.bytes_loaded + counters.bytes_drained),
                  "in " + counted(counters.launches, "launch", "es"));
   for (const auto& [backend, check] : verdict.checks) {

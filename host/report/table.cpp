@@ -45,6 +45,7 @@ std::string Table::text() const {
 }
 
 std::string format_seconds(double seconds) { return scaled(seconds * 1e9, {" ns", " µs", " ms", " s"}); }
+std::string format_joules(double joules) { return scaled(joules * 1e9, {" nJ", " µJ", " mJ", " J"}); }
 std::string format_count(std::uint64_t count) { return scaled(static_cast<double>(count), {"", " k", " M", " G"}); }
 std::string format_bytes(std::uint64_t bytes) {
   return scaled(static_cast<double>(bytes), {" B", " kB", " MB", " GB"});

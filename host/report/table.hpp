@@ -27,6 +27,8 @@ std::string format_seconds(double seconds);
 std::string format_count(std::uint64_t count);
 /// "15.9 MB"
 std::string format_bytes(std::uint64_t bytes);
+/// "3.20 mJ"
+std::string format_joules(double joules);
 /// "57.6%"
 std::string format_share(double part, double whole);
 /// "1 chip", "4 chips"

@@ -85,7 +85,7 @@ class Player {
     const now = launch.stateOf(chosen, this.slider.valueAsNumber);
     // A slot that the values have yet to reach shows its first iteration.
     const state = now ?? launch.stateOf(chosen, launch.origin + chosen.delay);
-    const when = state ? `, iteration ${run.firstIteration + state.step}, ${now ? "at" : "due at"} cycle ${grouped(state.cycle)}` : "";
+    const when = state ? `\niteration ${run.firstIteration + state.step}, ${now ? "at" : "due at"} cycle ${grouped(state.cycle)}` : "";
     const rows = chosen.inputs.map((id, place) =>
       valueRow(launch.names[id], state && launch.inputOf(chosen, state, place), launch.floats.has(id)),
     );
@@ -93,16 +93,16 @@ class Player {
     chosen.results.forEach((id, place) => rows.push(valueRow(`→ ${launch.names[id]}`, state?.results[place], launch.floats.has(id))));
     panel.replaceChildren(
       html("h3", {}, chosen.mnemonic),
-      html("p", { class: "muted" }, `row ${chosen.row}, column ${chosen.column}${when}`),
+      html("p", { class: "muted place" }, `row ${chosen.row}, column ${chosen.column}${when}`),
       html("pre", {}, chosen.text.replace("<-", "←")),
       html("table", {}, ...rows),
     );
     if (chosen.kind === "store" && state?.results.length === 0) panel.append(html("p", {}, "Its condition was false."));
-    if (chosen.source) panel.append(html("h3", {}, chosen.source[0]), html("pre", {}, chosen.source[1].trim()));
+    if (chosen.source) panel.append(html("h3", { title: chosen.source[0] }, chosen.source[0].split("/").at(-1)), html("pre", {}, chosen.source[1].trim()));
     const areas = launch.areas.filter((area) => area.row === chosen.row);
     if (areas.length > 0) panel.append(html("h3", {}, "This row's memory"));
     for (const { bytes, capacity, text } of areas) {
-      panel.append(html("p", {}, `${grouped(bytes)} of ${grouped(capacity)} bytes`, html("small", {}, text)));
+      panel.append(html("p", {}, `${grouped(bytes)} of ${grouped(capacity)} bytes`, html("small", {}, text.replace(/^(\w+) +(\w+) +/, "$1, $2: "))));
     }
   }
 }

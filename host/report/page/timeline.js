@@ -64,6 +64,7 @@ class Timeline {
     this.canvas = byId("timeline");
     this.tracks = timelineTracks();
     this.end = Math.max(1, ...this.tracks.map(({ boxes }) => (boxes.length ? boxes.at(-1).begin + boxes.at(-1).cycles : 0)));
+    byId("summed-note").hidden = run.timeline.sums.length === 0;
     this.listen();
     this.show(0, this.end);
   }
