@@ -105,9 +105,8 @@ std::string verdict_sentence(const RunVerdict& verdict, const Journal& journal) 
   if (errors > 0)
     outcome = fmt::format("the checks found {}{}", counted(errors, "error"),
                           verdict.checks.empty() ? "" : ", and " + outcome);
-  return fmt::format("Modelled at {} on {}, bound by {}; {}.",
-                     format_seconds(journal.machine.seconds(total)), journal.machine.name, bound_in_words(verdict),
-                     outcome);
+  return fmt::format("Modelled at {} on {}, bound by {}; {}.", format_seconds(journal.machine.seconds(total)),
+                     journal.machine.name, bound_in_words(verdict), outcome);
 }
 
 std::vector<std::string> next_steps(const RunVerdict& verdict, const Journal& journal) {

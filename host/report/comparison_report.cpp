@@ -112,7 +112,7 @@ std::string explanation_text(const Simulation& array) {
   const Outline& outline = array.plan->outline();
   std::string text;
   for (const Plan* stage : array.plan->stages()) text += '\n' + draw_mapping(stage->program());
-  text += "\nplan\n";
+  text += fmt::format("{}\nplan\n", kMappingKey);
   for (const std::string& line : outline.details) text += fmt::format("  {}\n", line);
   std::vector<std::string> loops;
   for (const Loop& loop : outline.loops) {

@@ -65,8 +65,7 @@ std::string draw_mapping(const Program& program) {
     row = next;
   }
   return fmt::format(
-      "{}: {} of {} rows, {}{}\n{}↺ accumulates; ↓ counts the results that go on to later rows.\nMemory, by quarter: L "
-      "loaded, S stored, U both, P prefetched, D post-drained, b buffer.\n",
+      "{}: {} of {} rows, {}{}\n{}",
       printable(program.name), program.rows, program.units, counted(program.chips, "chip"),
       program.mapdist > 0 ? fmt::format(", mapdist {}", program.mapdist) : "", table.text());
 }

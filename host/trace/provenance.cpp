@@ -14,20 +14,30 @@ constexpr int kMostLanes = 8;
 
 Word half_of(std::uint64_t value, int half) { return half == 0 ? split(value).low : split(value).high; }
 
-/// An ALU whose lanes are sets of input lanes: bit 2 × input + half.
+/// An ALU that computes each lane together with the input lanes that it depends on. What a choice passes over is none.
 struct Dependence {
-  using Lane = unsigned;
-  static Lane constant(Word /*word*/) { return 0; }
-  Lane operator()(Primitive /*primitive*/, Lane a, Lane b, Lane c) const { return a | b | c; }
+  struct Lane {
+    Word value = 0;
+    unsigned inputs = 0;  ///< bit 2 × input + half
+  };
+  static Lane constant(Word word) { return {word}; }
+  Lane operator()(Primitive primitive, Lane a, Lane b, Lane c) const {
+    if (primitive == Primitive::kSelect) ((a.value & 1) != 0 ? c : b).inputs = 0;
+    if (primitive == Primitive::kFadIf && (c.value & 1) == 0) b.inputs = 0;
+    return {Evaluator{}(primitive, a.value, b.value, c.value), a.inputs | b.inputs | c.inputs};
+  }
 };
 
-unsigned lanes_used(const Function& function, int half) {
-  if (info(function.op).wiring == Wiring::kStochastic) return ~0U;
-  Inputs<Pair<unsigned>> inputs;
-  for (std::size_t input = 0; input < inputs.size(); ++input) inputs.at(input) = {1U << 2 * input, 2U << 2 * input};
+unsigned lanes_used(const Exe& exe, std::span<const std::uint64_t> operands, int half) {
+  if (info(exe.function.op).wiring == Wiring::kStochastic) return ~0U;
+  Inputs<Pair<Dependence::Lane>> inputs;
+  for (std::size_t input = 0, operand = 0; input < inputs.size(); ++input) {
+    const Pair<Word> value = split(exe.in.at(input) ? operands[operand++] : 0);
+    inputs.at(input) = {{value.low, 1U << 2 * input}, {value.high, 2U << 2 * input}};
+  }
   Dependence alu;
-  const Pair<unsigned> result = execute(alu, function, inputs);
-  return half == 0 ? result.low : result.high;
+  const auto result = execute(alu, exe.function, inputs);
+  return (half == 0 ? result.low : result.high).inputs;
 }
 
 }  // namespace
@@ -151,9 +161,16 @@ int Provenance::cause_of(Lane lane) {
   return known_[key] = index;
 }
 
+bool Provenance::is_one_lane(Value value) const {
+  const Program& program = launch_->program();
+  return program[value].kind == ValueInfo::Kind::kLoad && info(program.mop(makers_[value.id]).op).lanes() == 1;
+}
+
 int Provenance::cause_of(Value value, std::uint64_t iteration, int half) {
   const Program& program = launch_->program();
-  if (program[value].constant()) return leaf(program[value].name, half_of(launch_->get(value, chip_), half));
+  const std::string name = program[value].name + (half == 1 ? " (high lane)" : "");
+  if (program[value].constant()) return leaf(name, half_of(launch_->get(value, chip_), half));
+  if (half == 1 && is_one_lane(value)) return leaf(name, 0);
   const int maker = makers_[value.id];
   const std::vector<Value> results = results_of(program.statements[maker]);
   const auto result = static_cast<int>(std::ranges::find(results, value) - results.begin());
@@ -166,14 +183,15 @@ std::vector<int> Provenance::follow(Lane lane, const Exe& exe, std::string& text
   const bool line_start = iteration % launch_->inner() == 0;
   const bool fed_back =
       exe.feedback == Feedback::kLaunch ? iteration > 0 : exe.feedback == Feedback::kLine && !line_start;
-  const unsigned used = lanes_used(exe.function, lane.lane);
+  const unsigned used = lanes_used(exe, at(lane.position).operands, lane.lane);
   std::vector<int> inputs;
   std::vector<std::string_view> names;
   for (int input = 0; input < std::ssize(exe.in); ++input) {
     const bool own = input == 0 && fed_back;
     const Value value = own ? exe.fed_back : exe.in.at(input);
-    const unsigned halves = used >> 2 * input & 3;
-    if (!value || halves == 0 || (input == 1 && exe.first_only && !line_start)) continue;
+    if (!value || (input == 1 && exe.first_only && !line_start)) continue;
+    const unsigned halves = used >> 2 * input & (is_one_lane(value) ? 1 : 3);
+    if (halves == 0) continue;
     names.emplace_back(program[value].name);
     for (const int half : {0, 1}) {
       if ((halves >> half & 1) != 0) inputs.push_back(cause_of(value, own ? iteration - 1 : iteration, half));

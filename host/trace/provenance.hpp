@@ -54,6 +54,8 @@ class Provenance {
   [[nodiscard]] const Statement& statement_at(Position position) const;
   [[nodiscard]] Word address_of(Lane lane) const;
   [[nodiscard]] std::uint64_t key_of(Lane lane) const;
+  /// A load of a word or a byte, whose high lane is zero.
+  [[nodiscard]] bool is_one_lane(Value value) const;
   void note_store(const Mop& mop);
 
   void explain_store();

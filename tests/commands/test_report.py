@@ -100,8 +100,7 @@ def test_a_click_on_a_slot_of_a_program_shows_its_operands_and_source_line(open_
     simulate("--report r.html --trace-iterations 5:6")
     page = open_page()
     page.get_by_label("ADD, row 2").click()
-    assert page.inner_text("#slot table").split()[::3][:2] == ["u", "1"]
-    assert re.search(r"u\s+2029.*→ v\s+2030.*prog.c:17\s+ADD\(&v, u, 1\);", page.inner_text("#slot"), re.DOTALL)
+    assert re.search(r"u\s+2029.*→ v\s+2030.*prog.c:16\s+ADD\(&v, u, 1\);", page.inner_text("#slot"), re.DOTALL)
     assert "256 of 131,072 bytes" in page.inner_text("#slot")
     assert page.locator(".wire.lit").count() == 2
     page.locator("#cycle").press("Home")
@@ -119,7 +118,7 @@ def test_what_went_wrong_comes_first_and_a_sources_name_stays_text(open_page):
     page = open_page()
     assert page.inner_text("h1") == "<b>&amp;"
     assert "the checks found 1 error" in page.inner_text("#verdict.wrong")
-    assert f"stray-load {name}:16" in page.inner_text(".hazard")
+    assert f"stray-load {name}:15" in page.inner_text(".hazard")
     page.get_by_label("LDWR, row 1").click()
     assert markup in page.inner_text("#slot")
     assert page.locator("img").count() == 0

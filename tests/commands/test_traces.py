@@ -38,7 +38,7 @@ def operations(path):
 
 
 def test_perfetto_opens_the_timeline_and_its_tracks_add_up_to_the_figures():
-    result = figures(*CONV, "--set", "chips=2", "--trace", "t.json", "--trace-launches", "1:5")
+    result = figures(*CONV, "--input", "1x18x242x242", "--set", "lmm_kib=128", "--set", "chips=2", "--trace", "t.json", "--trace-launches", "1:5")
     slices = "slice s join thread_track k on s.track_id = k.id join thread t using (utid)"
     totals, overlaps, complaints = ask_perfetto(
         "t.json",
@@ -120,13 +120,13 @@ def test_the_waveform_has_each_value_of_the_stage_trace_at_its_cycle():
 
 def test_threads_change_neither_a_trace_nor_the_output_and_stay_in_use():
     figures(*CONV, "--output", "plain.npy")
-    window = ["--trace-launches", "all", "--trace-iterations", "1", "--trace-rows", "50:"]
+    window = ["--trace-launches", "all", "--trace-iterations", "1", "--trace-rows", "20:24"]
     for threads in (1, 3):
         done = catena(*CONV, *window, "--threads", threads, "--trace", f"{threads}.txt", "--output", "traced.npy")
         assert f"{threads} thread" in done.stdout
         assert np.array_equal(np.load("plain.npy"), np.load("traced.npy"))
     assert Path("1.txt").read_text() == Path("3.txt").read_text()
-    assert min(int(words[1]) for words in operations("1.txt")) == 50
+    assert {int(words[1]) for words in operations("1.txt")} == set(range(20, 25))
 
 
 def test_a_programs_launches_are_counted_over_the_run_or_within_one_region():
@@ -141,13 +141,12 @@ def test_a_programs_launches_are_counted_over_the_run_or_within_one_region():
     assert "nothing named 'x' ran on the array\n  these did: run, twice" in simulate("--trace t.vcd --trace-region x")[0].stderr
 
 
-def test_another_lane_has_other_launches():
-    stored = []
-    for lane in (0, 1):
-        options = ["--input", "8x1x8x8", "--set", "lanes=2", "--output", "y.npy", "--trace-iterations", "0"]
-        figures(*SMALL, *options, "--trace", "t.txt", "--trace-lane", lane)
-        stored.append([int(words[-1][-8:], 16) for words in operations("t.txt") if words[4] == "STWR"])
-    assert stored == np.load("y.npy")[[0, 4], :, 0, 0].view(np.uint32).tolist()
+def test_each_lane_has_its_own_part_of_the_output():
+    def answers(element):
+        options = [*CONV, "--input", "4x18x122x122", "--set", "lanes=2", "--trace-lane"]
+        return ["--trace-lane" not in catena("why", element, *options, lane).stderr for lane in (0, 1)]
+
+    assert (answers("0,0,0,0"), answers("3,15,119,119")) == ([True, False], [False, True])
 
 
 def test_explain_draws_each_operation_of_the_listing_in_its_cell():

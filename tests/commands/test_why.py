@@ -43,6 +43,7 @@ def test_an_output_of_a_convolution_comes_from_exactly_its_window_and_its_filter
     x, w = save(x=(2, 14, 20, 20), w=(12, 14, 3, 3))
     tree = why("1,10,0,7", "conv", "--input", "x.npy", "--weights", "w.npy", "--pad", "1", "--output", "y.npy", *options)
     assert value(tree) == np.load("y.npy")[1, 10, 0, 7]
+    assert {index for index, _ in loads(tree, "output")} <= {(1, 10, 0, 7)}
     assert loads(tree, "input") == elements(x, itertools.product([1], range(14), [0, 1], [6, 7, 8]))
     # The padding's row is either multiplied as zeros or left out.
     padded = tree.count("← padding") >= 14 * 3
@@ -58,18 +59,19 @@ def test_a_product_is_followed_through_its_launches_at_the_cycles_of_the_stage_t
     assert loads(tree, "a") == elements(a, itertools.product([8], range(150)))
     assert loads(tree, "b") == elements(b, itertools.product(range(150), [23]))
     with open("t.txt") as trace:
-        results = {(*line.split()[:3], line.split()[4]): line.split(" -> ")[1] for line in trace if line[0] != "#"}
+        lines = [line.split() for line in trace if line[0] != "#"]
+    results = {(*words[:3], lane, words[4]) for words in lines for lane in words[words.index("->") + 1].split("_")}
     steps = re.findall(r"^ +(\d+) +\d+ +(\d+) +(\d+) +(\d+) +\S+ +(\w{8})  [│├└─ ]*(\S+)", tree, re.MULTILINE)
     assert len({step[0] for step in steps}) > 1
-    assert [step for step in steps if step[4] not in results[(*step[1:4], step[5])]] == []
+    assert [step for step in steps if step[1:] not in results] == []
 
 
 def test_a_programs_element_is_counted_from_its_pointers_first_place_and_names_its_source_lines():
     build(program(main="run(); a += 64; b += 64; run();" + DRAIN))
     lines = why("b[70]", "./prog").splitlines()
     assert lines[1] == "b[70] = 2095, from 1 operation and 1 load in 1 launch"
-    assert re.fullmatch(r" +1 +0 +\d+ +2 +0 +2095 +0000082f +STWR b\[6\] ← v +prog.c:18", lines[3])
-    assert re.search(r"2094 .* LDWR u ← a\[6\] +prog.c:16", lines[5])
+    assert re.fullmatch(r" +1 +0 +\d+ +2 +0 +2095 +0000082f +STWR b\[6\] ← v +prog.c:17", lines[3])
+    assert re.search(r"2094 .* LDWR u ← a\[6\] +prog.c:15", lines[5])
 
 
 def test_an_accumulator_is_followed_back_through_its_iterations():

@@ -7,6 +7,8 @@
 #include "host/cc/driver/convert.hpp"
 #include "host/cc/driver/sources.hpp"
 #include "host/installation.hpp"
+#include "host/report/mapping_drawing.hpp"
+#include "sim/trace/printable.hpp"
 
 namespace catena::cc {
 namespace {
@@ -175,6 +177,23 @@ std::string convert_and_warn(std::string_view preprocessed, std::optional<int> u
     print(warnings);
     throw;
   }
+}
+
+std::string describe_source(const fs::path& source, const Words& compiler_options) {
+  ScratchFolder scratch;
+  const std::optional<std::string> preprocessed = preprocess(Invocation{compiler_options}, source, scratch);
+  if (!preprocessed)
+    fail("{}: the preprocessor failed\n  give it the -D and -I options of your build", source.string());
+  Warnings warnings;
+  std::vector<std::string> drawings;
+  for (const ProgramPtr& program : programs_of(*preprocessed, warnings))
+    drawings.push_back(fmt::format("{}: {}", printable(program->source), draw_mapping(*program)));
+  print(warnings);
+  if (drawings.empty()) {
+    fail("{}: there is no region\n  most sources need -DEMAX6 or -DEMAX7, and //EMAX5A begin must start in column 0",
+         source.string());
+  }
+  return fmt::format("{}\n{}", fmt::join(drawings, "\n"), kMappingKey);
 }
 
 int compile(const Words& arguments) {

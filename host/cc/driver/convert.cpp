@@ -53,6 +53,8 @@ class Converter {
         text_.substr(0, first_line), kDeclarations, handles_, body_, text_.substr(copied_), registrations_);
   }
 
+  std::vector<ProgramPtr> programs;  ///< of the regions converted
+
  private:
   [[nodiscard]] std::string_view lane() const { return lanes_ ? "LANE" : "0"; }
 
@@ -78,6 +80,7 @@ class Converter {
   /// Each piece stands on the line of the call that it comes from, for the compiler's messages and the debugger.
   std::string launch_code(Tokens tokens) {
     const Region region = translate(tokens, units_.value_or(kUsualUnits), warnings_);
+    programs.push_back(region.program);
     const Outline& outline = region.outline;
     const auto each_chip = [&](bool per_chip, const std::string& code) {
       return per_chip && outline.chips
@@ -133,6 +136,12 @@ std::string c_string(std::string_view text) {
 
 std::string convert(std::string_view preprocessed, std::optional<int> units, Warnings& warnings) {
   return Converter{preprocessed, units, warnings}.convert();
+}
+
+std::vector<ProgramPtr> programs_of(std::string_view preprocessed, Warnings& warnings) {
+  Converter converter{preprocessed, {}, warnings};
+  converter.convert();
+  return converter.programs;
 }
 
 }  // namespace catena::cc
