@@ -64,10 +64,9 @@ std::string draw_mapping(const Program& program) {
     table.add(std::move(cells));
     row = next;
   }
-  return fmt::format(
-      "{}: {} of {} rows, {}{}\n{}",
-      printable(program.name), program.rows, program.units, counted(program.chips, "chip"),
-      program.mapdist > 0 ? fmt::format(", mapdist {}", program.mapdist) : "", table.text());
+  return fmt::format("{}: {} of {} rows, {}{}\n{}", printable(program.name), program.rows, program.units,
+                     counted(program.chips, "chip"),
+                     program.mapdist > 0 ? fmt::format(", mapdist {}", program.mapdist) : "", table.text());
 }
 
 }  // namespace catena

@@ -38,7 +38,19 @@ def operations(path):
 
 
 def test_perfetto_opens_the_timeline_and_its_tracks_add_up_to_the_figures():
-    result = figures(*CONV, "--input", "1x18x242x242", "--set", "lmm_kib=128", "--set", "chips=2", "--trace", "t.json", "--trace-launches", "1:5")
+    result = figures(
+        *CONV,
+        "--input",
+        "1x18x242x242",
+        "--set",
+        "lmm_kib=128",
+        "--set",
+        "chips=2",
+        "--trace",
+        "t.json",
+        "--trace-launches",
+        "1:5",
+    )
     slices = "slice s join thread_track k on s.track_id = k.id join thread t using (utid)"
     totals, overlaps, complaints = ask_perfetto(
         "t.json",
@@ -138,7 +150,10 @@ def test_a_programs_launches_are_counted_over_the_run_or_within_one_region():
     found = tracks("t.json")
     assert [piece["name"] for piece in found["regions"]] == ["run", "twice"] * 3
     assert cycles_by_name(found["regions"]) == {each["name"]: each["cycles"]["total"] for each in result["regions"]}
-    assert "nothing named 'x' ran on the array\n  these did: run, twice" in simulate("--trace t.vcd --trace-region x")[0].stderr
+    assert (
+        "nothing named 'x' ran on the array\n  these did: run, twice"
+        in simulate("--trace t.vcd --trace-region x")[0].stderr
+    )
 
 
 def test_each_lane_has_its_own_part_of_the_output():

@@ -41,7 +41,9 @@ def save(**shapes):
 )
 def test_an_output_of_a_convolution_comes_from_exactly_its_window_and_its_filter(options):
     x, w = save(x=(2, 14, 20, 20), w=(12, 14, 3, 3))
-    tree = why("1,10,0,7", "conv", "--input", "x.npy", "--weights", "w.npy", "--pad", "1", "--output", "y.npy", *options)
+    tree = why(
+        "1,10,0,7", "conv", "--input", "x.npy", "--weights", "w.npy", "--pad", "1", "--output", "y.npy", *options
+    )
     assert value(tree) == np.load("y.npy")[1, 10, 0, 7]
     assert {index for index, _ in loads(tree, "output")} <= {(1, 10, 0, 7)}
     assert loads(tree, "input") == elements(x, itertools.product([1], range(14), [0, 1], [6, 7, 8]))
