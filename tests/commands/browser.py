@@ -32,7 +32,8 @@ QUERY = """async ([text, queries]) => {
     const result = await window.app.trace.engine.query(sql);
     const rows = [];
     for (const row = result.iter({}); row.valid(); row.next()) {
-      rows.push(result.columns().map((name) => (typeof row.get(name) === "bigint" ? Number(row.get(name)) : row.get(name))));
+      const cells = result.columns().map((name) => row.get(name));
+      rows.push(cells.map((cell) => (typeof cell === "bigint" ? Number(cell) : cell)));
     }
     tables.push(rows);
   }
