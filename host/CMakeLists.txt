@@ -2,21 +2,28 @@ find_package(CLI11 REQUIRED)
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(nlohmann_json REQUIRED)
 find_package(pegtl 3.2 REQUIRED)
+find_package(ZLIB REQUIRED)
+pkg_check_modules(stb REQUIRED IMPORTED_TARGET stb)
 
 catena_layer(host
   backends/comparison.cpp
   backends/cpu.cpp
+  backends/cpu_layers.cpp
   backends/cudnn_loader.cpp
+  backends/difference.cpp
   formats/elements.cpp
   formats/npy.cpp
   formats/npy_header.cpp
   formats/output_file.cpp
+  formats/pictures.cpp
+  formats/samples.cpp
   formats/tensor.cpp)
 target_link_libraries(catena_host
   PUBLIC catena::kernels CLI11::CLI11 nlohmann_json::nlohmann_json
-  PRIVATE Eigen3::Eigen taocpp::pegtl ${CMAKE_DL_LIBS})
+  PRIVATE Eigen3::Eigen taocpp::pegtl ZLIB::ZLIB PkgConfig::stb ${CMAKE_DL_LIBS})
 
 add_executable(catena
+  cli/checking.cpp
   cli/inspect_command.cpp
   cli/kernel_commands.cpp
   cli/machines_command.cpp

@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-#include "kernels/shapes.hpp"
+#include "host/backends/layer.hpp"
 
 namespace catena {
 
@@ -32,12 +32,21 @@ class Backend {
 
   /// With `repeats` above 1, the time is the median of that many runs.
   virtual Measurement compute(const Workload& workload, const Operands& operands, int repeats) = 0;
+  /// Returns the seconds that it took; on a GPU, without the transfers. Any thread may call this.
+  virtual double compute(const Layer& layer) = 0;
+  [[nodiscard]] virtual std::string device() const = 0;
 };
 
 /// Eigen, on one thread.
 std::unique_ptr<Backend> open_cpu();
 /// Loads the plug-in. Throws an Error that says why, where there is no GPU to use.
 std::unique_ptr<Backend> open_cudnn();
+
+/// By name. The array, "cgra", is not a Backend, and gives null.
+inline std::unique_ptr<Backend> open_backend(std::string_view name) {
+  if (name == "cgra") return nullptr;
+  return name == "cpu" ? open_cpu() : open_cudnn();
+}
 
 template <class Measure>
 double median_of(int count, Measure measure) {

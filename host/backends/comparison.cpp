@@ -1,8 +1,6 @@
 #include "host/backends/comparison.hpp"
 
-#include <cmath>
-#include <limits>
-
+#include "host/backends/cpu.hpp"
 #include "kernels/classic.hpp"
 #include "sim/error.hpp"
 
@@ -13,57 +11,36 @@ Kernel kernel_of(const Workload& workload) {
   return std::visit([](const auto& shape) { return Kernel{shape}; }, workload);
 }
 
-std::vector<float> signs_of(std::span<const float> values) {
-  std::vector<float> signs(values.size());
-  std::ranges::transform(values, signs.begin(), [](float value) { return value < 0 ? -1.0F : 1.0F; });
-  return signs;
-}
-
 /// A backend computes and times the bare product. Taking signs before it and ReLU after it are not timed.
 Measurement compute_with(Backend& backend, const Workload& workload, const Operands& operands, int repeats) {
-  if (const auto* matmul = std::get_if<MatmulShape>(&workload); matmul != nullptr && matmul->binary) {
-    const std::vector<float> a = signs_of(operands.first);
-    const std::vector<float> b = signs_of(operands.second);
-    return backend.compute(workload, {a, b, operands.bias, operands.output}, repeats);
-  }
-  Measurement measurement = backend.compute(workload, operands, repeats);
-  if (const auto* conv = std::get_if<ConvShape>(&workload); conv != nullptr && conv->relu) {
-    for (float& value : operands.output) value = std::signbit(value) ? 0 : value;
-  }
+  const auto* matmul = std::get_if<MatmulShape>(&workload);
+  const bool binary = matmul != nullptr && matmul->binary;
+  const std::vector<float> a = binary ? signs_of(operands.first) : std::vector<float>{};
+  const std::vector<float> b = binary ? signs_of(operands.second) : std::vector<float>{};
+  Measurement measurement =
+      backend.compute(workload, binary ? Operands{a, b, operands.bias, operands.output} : operands, repeats);
+  if (std::visit([](const auto& shape) { return shape.relu; }, workload)) apply_relu(operands.output);
   return measurement;
 }
 
 }  // namespace
-
-double max_error(std::span<const float> values, std::span<const float> reference) {
-  double difference = 0;
-  double magnitude = 0;
-  for (std::size_t i = 0; i < reference.size(); ++i) {
-    const double value = values[i];
-    const double expected = reference[i];
-    if (std::isfinite(value) && std::isfinite(expected)) {
-      difference = std::max(difference, std::abs(value - expected));
-      magnitude = std::max(magnitude, std::abs(expected));
-    } else if (value != expected && !(std::isnan(value) && std::isnan(expected))) {
-      return std::numeric_limits<double>::infinity();
-    }
-  }
-  return difference == 0 ? 0 : difference / magnitude;
-}
 
 std::shared_ptr<const Plan> make_plan(const Workload& workload, const Machine& machine, Mapping mapping) {
   if (mapping == Mapping::kAuto) return Planner{machine}.plan(kernel_of(workload));
   return std::visit([&](const auto& shape) { return classic_plan(shape, machine); }, workload);
 }
 
-Simulation simulate(const Workload& workload, const Machine& machine, const Operands& operands, RunOptions options,
-                    int repeats, Mapping mapping) {
+Simulation prepare(const Workload& workload, const Machine& machine, Mapping mapping) {
   Simulation simulation{.machine = machine};
   simulation.planning_seconds = seconds_of([&] { simulation.plan = make_plan(workload, machine, mapping); });
   simulation.prediction = predict(*simulation.plan, machine);
   simulation.roofline = roofline(kernel_of(workload), machine);
+  return simulation;
+}
+
+Simulation simulate(Simulation simulation, const Operands& operands, RunOptions options, int repeats) {
   simulation.simulation_seconds = median_of(repeats, [&] {
-    const double seconds = seconds_of([&] { simulation.outcome = run(*simulation.plan, machine, operands, options); });
+    const double seconds = seconds_of([&] { simulation.outcome = run(*simulation.plan, simulation.machine, operands, options); });
     options.trace = nullptr;
     return seconds;
   });
@@ -77,13 +54,13 @@ Comparison compare(const Workload& workload, const Machine& machine, const Opera
                     .tolerance = options.tolerance};
   const auto compute = [&](const std::string& backend, const Operands& into) -> std::optional<Measurement> {
     if (backend != "cgra")
-      return compute_with(*(backend == "cpu" ? open_cpu() : open_cudnn()), workload, into, options.repeats);
-    result.array = simulate(workload, machine, into, options.run, options.repeats, options.mapping);
+      return compute_with(*open_backend(backend), workload, into, options.repeats);
+    result.array = simulate(options.prepared != nullptr ? *options.prepared : prepare(workload, machine, options.mapping), into, options.run, options.repeats);
     return {};
   };
   if (auto measurement = compute(options.backend, operands)) result.checks[options.backend].measurement = measurement;
   for (const Machine& other : options.other_machines) {
-    result.other_machines.push_back(simulate(workload, other, {}, {.values = false}, 1, options.mapping));
+    result.other_machines.push_back(simulate(prepare(workload, other, options.mapping), {}, {.values = false}));
   }
   for (const std::string& backend : options.checks) {
     if (backend == options.backend || !options.run.values) continue;

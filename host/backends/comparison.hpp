@@ -4,6 +4,7 @@
 #include <map>
 
 #include "host/backends/backend.hpp"
+#include "host/backends/difference.hpp"
 #include "kernels/planner.hpp"
 #include "kernels/prediction.hpp"
 
@@ -37,6 +38,7 @@ struct ComparisonOptions {
   double tolerance = 1e-4;
   int repeats = 1;
   RunOptions run;
+  const Simulation* prepared = nullptr;  ///< saves planning again
   std::vector<Machine> other_machines;  ///< timed as well, without values
 };
 
@@ -55,15 +57,12 @@ struct Comparison {
 std::shared_ptr<const Plan> make_plan(const Workload& workload, const Machine& machine,
                                       Mapping mapping = Mapping::kAuto);
 
+/// All of a Simulation that does not depend on the data.
+Simulation prepare(const Workload& workload, const Machine& machine, Mapping mapping = Mapping::kAuto);
 /// With `repeats` above 1, the simulation's time is the median of that many runs. Only the first is traced.
-Simulation simulate(const Workload& workload, const Machine& machine, const Operands& operands, RunOptions options,
-                    int repeats = 1, Mapping mapping = Mapping::kAuto);
+Simulation simulate(Simulation simulation, const Operands& operands, RunOptions options, int repeats = 1);
 
 Comparison compare(const Workload& workload, const Machine& machine, const Operands& operands,
                    const ComparisonOptions& options);
-
-/// The largest difference over the reference's largest finite magnitude. NaNs agree with NaNs and infinities with
-/// equal ones; any other pair with one of them makes the error infinite.
-double max_error(std::span<const float> values, std::span<const float> reference);
 
 }  // namespace catena

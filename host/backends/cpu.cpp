@@ -1,3 +1,5 @@
+#include "host/backends/cpu.hpp"
+
 #include <Eigen/Core>
 
 #include "host/backends/backend.hpp"
@@ -34,7 +36,22 @@ void gather_patches(const ConvShape& shape, const float* image, Index first, Vie
   }
 }
 
-void compute_once(const ConvShape& shape, const Operands& operands) {
+class Cpu final : public Backend {
+ public:
+  Measurement compute(const Workload& workload, const Operands& operands, int repeats) override {
+    std::visit([&](const auto& shape) { validate(shape, operands); }, workload);
+    const auto once = [&] { std::visit([&](const auto& shape) { bare_product(shape, operands); }, workload); };
+    return {.device = device(), .seconds = median_of(repeats, [&] { return seconds_of(once); })};
+  }
+  double compute(const Layer& layer) override {
+    return seconds_of([&] { evaluate(layer); });
+  }
+  [[nodiscard]] std::string device() const override { return "Eigen, one thread"; }
+};
+
+}  // namespace
+
+void bare_product(const ConvShape& shape, const Operands& operands) {
   const Index filters = shape.filters / shape.groups;
   const Index pixels = shape.output().area();
   const Index piece = std::min(pixels, std::max(kFewestPixels, kPatchFloats / shape.terms()));
@@ -53,22 +70,13 @@ void compute_once(const ConvShape& shape, const Operands& operands) {
   }
 }
 
-void compute_once(const MatmulShape& shape, const Operands& operands) {
-  View{operands.output.data(), shape.rows, shape.columns}.noalias() =
+void bare_product(const MatmulShape& shape, const Operands& operands) {
+  View output{operands.output.data(), shape.rows, shape.columns};
+  output.noalias() =
       ConstView{operands.first.data(), shape.rows, shape.depth} *
       ConstView{operands.second.data(), shape.depth, shape.columns};
+  if (shape.bias) output.rowwise() += Eigen::Map<const Eigen::RowVectorXf>{operands.bias.data(), shape.columns};
 }
-
-class Cpu final : public Backend {
- public:
-  Measurement compute(const Workload& workload, const Operands& operands, int repeats) override {
-    std::visit([&](const auto& shape) { validate(shape, operands); }, workload);
-    const auto once = [&] { std::visit([&](const auto& shape) { compute_once(shape, operands); }, workload); };
-    return {.device = "Eigen, one thread", .seconds = median_of(repeats, [&] { return seconds_of(once); })};
-  }
-};
-
-}  // namespace
 
 std::unique_ptr<Backend> open_cpu() { return std::make_unique<Cpu>(); }
 

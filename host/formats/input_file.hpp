@@ -25,6 +25,16 @@ inline std::string read_bytes(const std::filesystem::path& path, std::uintmax_t 
   return bytes;
 }
 
+/// A file that a model names. Throws an Error if the name, or a link on the way, leads out of the model's folder.
+inline std::filesystem::path inside(const std::filesystem::path& folder, const std::filesystem::path& name) {
+  std::error_code error;
+  std::filesystem::path path = std::filesystem::canonical(folder / name, error);
+  if (error) fail("{}", error.message());
+  if (*path.lexically_relative(std::filesystem::canonical(folder)).begin() == "..")
+    fail("it lies outside the model's folder\n  copy it in beside the model");
+  return path;
+}
+
 /// Returns what `work` does, and puts `place` before the message of an Error from it.
 template <class Work>
 auto about(std::string_view place, Work work) {

@@ -37,19 +37,21 @@ NpyHeader read_npy_header(std::istream& in) {
   return parse_npy_header(read_text(in, length));
 }
 
-Tensor read_npy(std::istream& in, std::uint64_t bytes, bool values) {
-  const NpyHeader header = read_npy_header(in);
-  const ElementType type{header.type};
-  need_bytes(header.shape, type, bytes - static_cast<std::uint64_t>(in.tellg()));
-  if (!values) return {header.shape};
+Tensor read_npy_values(std::istream& in, const NpyHeader& header) {
   Tensor tensor{header.shape, std::vector<float>(count_elements(header.shape, "its array"))};
-  type.read(in, tensor.data);
+  ElementType{header.type}.read(in, tensor.data);
   if (!header.fortran_order) return tensor;
   // The first axis varies fastest, so this is the transpose.
   std::ranges::reverse(tensor.shape);
   Dimensions axes(tensor.shape.size());
   std::iota(axes.rbegin(), axes.rend(), 0);
   return transposed(tensor, axes);
+}
+
+Tensor read_npy(std::istream& in, std::uint64_t bytes, bool values) {
+  const NpyHeader header = read_npy_header(in);
+  need_bytes(header.shape, ElementType{header.type}, bytes - static_cast<std::uint64_t>(in.tellg()));
+  return values ? read_npy_values(in, header) : Tensor{header.shape};
 }
 
 Tensor read_npy(const std::filesystem::path& path, bool values) {

@@ -15,8 +15,9 @@ inline constexpr std::string_view kNpyMagic = "\x93NUMPY";
 Tensor read_npy(const std::filesystem::path& path, bool values = true);
 /// The same from the start of a stream that holds `bytes`. Errors name no file.
 Tensor read_npy(std::istream& in, std::uint64_t bytes, bool values = true);
-/// Leaves the stream at the first element.
+/// The two parts of that.
 NpyHeader read_npy_header(std::istream& in);
+Tensor read_npy_values(std::istream& in, const NpyHeader& header);
 
 void write_npy(std::ostream& out, const Tensor& tensor);
 /// The two parts of that, for an array that is written piece by piece.

@@ -1,5 +1,6 @@
 #include "host/formats/output_file.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <iostream>
@@ -15,6 +16,8 @@ namespace fs = std::filesystem;
   fail("cannot write {}: {}", path.string(), error.message());
 }
 
+std::string path_of(int descriptor) { return fmt::format("/proc/self/fd/{}", descriptor); }
+
 }  // namespace
 
 OutputFile::OutputFile(const fs::path& path) : name_{path} {
@@ -24,35 +27,36 @@ OutputFile::OutputFile(const fs::path& path) : name_{path} {
   if (!fs::exists(status) || fs::is_regular_file(status)) {
     target_ = fs::weakly_canonical(fs::absolute(path), error);
     if (error) cannot_write(name_, error);
-    draft_ = target_.parent_path() / fmt::format(".{}.{}.part", target_.filename().string(), getpid());
+    draft_ = target_.parent_path() / fmt::format(".catena.{}.{}.part", getpid(), static_cast<void*>(this));
+    constexpr mode_t kReadWrite = 0666;
+    unnamed_ = ::open(target_.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, kReadWrite);
   }
-  open();
-  if (draft_.empty()) return;
-  // That was only a trial, so that a run which is interrupted leaves nothing behind.
-  file_.close();
-  fs::remove(draft_, error);
-}
-
-void OutputFile::open() {
-  file_.open(draft_.empty() ? name_ : draft_, std::ios::binary);
-  if (!file_) cannot_write(name_);
+  file_.open(unnamed_ >= 0 ? fs::path{path_of(unnamed_)} : (draft_.empty() ? name_ : draft_), std::ios::binary);
+  if (file_) return;
+  const std::error_code cause{errno, std::generic_category()};
+  if (unnamed_ >= 0) close(unnamed_);
+  cannot_write(name_, cause);
 }
 
 OutputFile::~OutputFile() {
+  if (unnamed_ >= 0) close(unnamed_);
   std::error_code ignored;
   if (!draft_.empty()) fs::remove(draft_, ignored);
 }
 
-std::ostream& OutputFile::stream() {
-  if (name_ == "-") return std::cout;
-  if (!file_.is_open()) open();
-  return file_;
+std::ostream& OutputFile::stream() { return name_ == "-" ? std::cout : file_; }
+
+void OutputFile::check() {
+  if (!stream()) cannot_write(name_);
 }
 
 void OutputFile::commit() {
-  const std::ostream& out = stream().flush();
+  stream().flush();
   if (file_.is_open()) file_.close();
-  if (!out) cannot_write(name_);
+  check();
+  // A link cannot replace a file, so the draft gets its name for a moment.
+  if (unnamed_ >= 0 && linkat(AT_FDCWD, path_of(unnamed_).c_str(), AT_FDCWD, draft_.c_str(), AT_SYMLINK_FOLLOW) != 0)
+    cannot_write(name_);
   std::error_code error;
   if (!draft_.empty()) fs::rename(draft_, target_, error);
   if (error) cannot_write(name_, error);

@@ -59,10 +59,15 @@ Tensor transposed(const Tensor& tensor, const Dimensions& axes) {
   return result;
 }
 
+std::function<void(std::span<float>)> random_values(std::uint32_t seed) {
+  return [generator = std::mt19937{seed}](std::span<float> out) mutable {
+    std::ranges::generate(out, [&] { return static_cast<float>(generator() >> 8) * 0x1p-23F - 1; });
+  };
+}
+
 Tensor random_tensor(Dimensions shape, std::uint32_t seed) {
   std::vector<float> data(count_elements(shape, "the tensor"));
-  std::mt19937 generator{seed};
-  std::ranges::generate(data, [&] { return static_cast<float>(generator() >> 8) * 0x1p-23F - 1; });
+  random_values(seed)(data);
   return {std::move(shape), std::move(data)};
 }
 

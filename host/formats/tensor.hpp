@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -30,7 +31,8 @@ Dimensions permuted(const Dimensions& shape, const Dimensions& axes);
 Tensor transposed(const Tensor& tensor, const Dimensions& axes);
 void transpose(const float* from, const Dimensions& shape, const Dimensions& axes, float* to);
 
-/// Uniform in [-1, 1), and the same on every platform.
+/// Fills span after span with values that are uniform in [-1, 1), and the same on every platform.
+std::function<void(std::span<float>)> random_values(std::uint32_t seed);
 Tensor random_tensor(Dimensions shape, std::uint32_t seed);
 
 }  // namespace catena

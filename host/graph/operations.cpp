@@ -29,7 +29,8 @@ struct Namer {
   }
   std::string operator()(const op::Softmax& softmax) const { return softmax.log ? "log_softmax" : "softmax"; }
   std::string operator()(const op::Arithmetic& arithmetic) const {
-    return std::array{"add", "subtract", "multiply", "divide"}.at(static_cast<std::size_t>(arithmetic.kind));
+    constexpr std::array kNames{"add", "subtract", "multiply", "divide"};
+    return with_relu(kNames.at(static_cast<std::size_t>(arithmetic.kind)), arithmetic.relu);
   }
   std::string operator()(const op::Concat& /*concat*/) const { return "concat"; }
   std::string operator()(const op::Pad& /*pad*/) const { return "pad"; }

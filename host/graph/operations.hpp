@@ -100,6 +100,7 @@ struct Softmax {
 struct Arithmetic {
   enum class Kind : std::uint8_t { kAdd, kSubtract, kMultiply, kDivide };
   Kind kind = Kind::kAdd;
+  bool relu = false;
 };
 
 struct Concat {

@@ -227,6 +227,59 @@ PoolShape kernel_shape(const op::Pool& pool, const Dimensions& input, Index samp
           .extra_pad = extra_pad(pool.window)};
 }
 
+std::vector<float> window_counts(const op::Pool& pool, Size2 image, Size2 output) {
+  const op::Window& window = pool.window;
+  const auto count = [&](Index Size2::*axis, Index at) {
+    const Index first = pool.counts_padding ? -(window.pad.*axis) : 0;
+    const Index end = image.*axis + (pool.counts_padding ? window.pad_end.*axis : 0);
+    Index inside = 0;
+    for (Index tap = 0; tap < pool.size.*axis; ++tap) {
+      const Index position = at * window.stride.*axis - window.pad.*axis + tap * window.dilation.*axis;
+      inside += position >= first && position < end ? 1 : 0;
+    }
+    return inside;
+  };
+  std::vector<float> counts;
+  for (Index y = 0; y < output.height; ++y) {
+    for (Index x = 0; x < output.width; ++x)
+      counts.push_back(static_cast<float>(count(&Size2::height, y) * count(&Size2::width, x)));
+  }
+  return counts;
+}
+
+Index pad_source(op::Pad::Mode mode, Index index, Index size) {
+  if (index >= 0 && index < size) return index;
+  if (mode == op::Pad::Mode::kConstant) return -1;
+  if (mode == op::Pad::Mode::kEdge || size == 1) return std::clamp<Index>(index, 0, size - 1);
+  const Index period = 2 * (size - 1);
+  const Index phase = std::abs(index) % period;
+  return std::min(phase, period - phase);
+}
+
+Dimensions widened(Dimensions shape, std::size_t axes) {
+  shape.insert(shape.begin(), axes - std::min(axes, shape.size()), 1);
+  return shape;
+}
+
+Dimensions settled(Dimensions declared, const Dimensions& data) {
+  if (!declared.empty() && declared[0] < 0) declared[0] = 1;
+  if (std::ranges::count(declared, -1) == 0) return declared;
+  const Dimensions given = widened(data, declared.size());
+  std::vector<Dimensions> readings{{given.end() - std::ssize(declared) + 1, given.end()}};
+  if (const Dimensions last = readings[0]; last.size() == 3)
+    readings.insert(readings.end(), {permuted(last, {2, 0, 1}), permuted(last, {1, 2, 0}), {1, last[1], last[2]}, {last[1], last[2], 1}});
+  for (const Dimensions& sizes : readings) {
+    if (!data.empty() && std::equal(sizes.begin(), sizes.end(), declared.begin() + 1,
+                                    [](Index size, Index wanted) { return wanted < 0 || size == wanted; })) {
+      std::ranges::copy(sizes, declared.begin() + 1);
+      return declared;
+    }
+  }
+  fail("it leaves sizes of its input open ({}, with -1 for those), and {}", describe(declared),
+       data.empty() ? "there is no data to settle them\n  give --input a file, or a shape such as 1x3x224x224"
+                    : fmt::format("data of {} does not fit the others", describe(data)));
+}
+
 Around around(const Dimensions& shape, Index axis, Index samples) {
   const auto at = shape.begin() + axis;
   return {std::accumulate(shape.begin(), at, samples, std::multiplies{}), *at,

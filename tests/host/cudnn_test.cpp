@@ -15,7 +15,12 @@ namespace {
 TEST(Cudnn, WorksOutTheSameOutputShapeFromOurDescriptors) {
   for (const ConvShape& shape :
        {ConvShape{1, 18, {242, 242}, 16, {3, 3}}, ConvShape{2, 6, {17, 23}, 4, {2, 5}, {2, 3}, {1, 4}, {3, 2}, 2}}) {
-    EXPECT_THAT(gpu::ConvDescriptors{shape}.output_shape,
+    const gpu::ConvDescriptors described{shape};
+    std::array<int, 4> sizes{};
+    ASSERT_EQ(cudnnGetConvolutionNdForwardOutputDim(described.convolution.get(), described.input.get(),
+                                                    described.weights.get(), sizes.size(), sizes.data()),
+              CUDNN_STATUS_SUCCESS);
+    EXPECT_THAT(sizes,
                 testing::ElementsAre(shape.batch, shape.filters, shape.output().height, shape.output().width));
   }
 }

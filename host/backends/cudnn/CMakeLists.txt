@@ -10,12 +10,11 @@ endif()
 
 add_library(catena_cudnn_descriptors STATIC descriptors.cpp)
 target_include_directories(catena_cudnn_descriptors SYSTEM PUBLIC ${CUDNN_INCLUDE_DIR})
-target_include_directories(catena_cudnn_descriptors PUBLIC ${PROJECT_BINARY_DIR}/include/host)
-target_link_libraries(catena_cudnn_descriptors PUBLIC catena::kernels CUDA::cudart CUDA::cublas ${CUDNN_LIBRARY})
+target_link_libraries(catena_cudnn_descriptors PUBLIC catena::host CUDA::cudart CUDA::cublas ${CUDNN_LIBRARY})
 # cuDNN 9 deprecates the descriptor interface in favour of graphs, and still provides it.
 target_compile_options(catena_cudnn_descriptors PUBLIC -Wno-deprecated-declarations)
 
-add_library(catena_cudnn MODULE plugin.cpp)
+add_library(catena_cudnn MODULE algebra.cpp layers.cpp plugin.cpp products.cpp)
 target_link_libraries(catena_cudnn PRIVATE catena_cudnn_descriptors)
 # It uses none of the simulator's libraries.
 target_link_options(catena_cudnn PRIVATE LINKER:--as-needed LINKER:--no-undefined)

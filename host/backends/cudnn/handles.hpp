@@ -5,8 +5,8 @@
 #include <cuda_runtime_api.h>
 #include <cudnn.h>
 
-#include <memory>
-#include <type_traits>
+#include <algorithm>
+#include <span>
 
 #include "sim/error.hpp"
 
@@ -47,5 +47,30 @@ using TensorDescriptor = Handle<cudnnTensorDescriptor_t, cudnnCreateTensorDescri
 using FilterDescriptor = Handle<cudnnFilterDescriptor_t, cudnnCreateFilterDescriptor, cudnnDestroyFilterDescriptor>;
 using ConvolutionDescriptor =
     Handle<cudnnConvolutionDescriptor_t, cudnnCreateConvolutionDescriptor, cudnnDestroyConvolutionDescriptor>;
+using ActivationDescriptor =
+    Handle<cudnnActivationDescriptor_t, cudnnCreateActivationDescriptor, cudnnDestroyActivationDescriptor>;
+using PoolingDescriptor = Handle<cudnnPoolingDescriptor_t, cudnnCreatePoolingDescriptor, cudnnDestroyPoolingDescriptor>;
+using OpDescriptor = Handle<cudnnOpTensorDescriptor_t, cudnnCreateOpTensorDescriptor, cudnnDestroyOpTensorDescriptor>;
+
+inline constexpr float kOne = 1;
+inline constexpr float kZero = 0;
+
+/// A tensor's place on the GPU.
+class Buffer {
+ public:
+  explicit Buffer(std::size_t bytes) : memory_{"allocate memory", std::max<std::size_t>(bytes, 1)} {}
+
+  [[nodiscard]] float* get() const { return static_cast<float*>(memory_.get()); }
+  void upload(std::span<const float> from) const {
+    if (!from.empty())
+      check(cudaMemcpy(get(), from.data(), from.size_bytes(), cudaMemcpyHostToDevice), "copy to the GPU");
+  }
+  void download(std::span<float> to) const {
+    check(cudaMemcpy(to.data(), get(), to.size_bytes(), cudaMemcpyDeviceToHost), "copy from the GPU");
+  }
+
+ private:
+  Memory memory_;
+};
 
 }  // namespace catena::gpu

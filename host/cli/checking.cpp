@@ -1,0 +1,46 @@
+#include "host/cli/checking.hpp"
+
+#include <CLI/App.hpp>
+#include <iostream>
+#include <thread>
+
+#include "sim/error.hpp"
+
+namespace catena {
+
+void add_check_options(CLI::App& command, ComparisonOptions& options) {
+  command.add_option("--backend", options.backend, "Who computes the result")
+      ->transform(CLI::IsMember{{"cgra", "cpu", "cudnn"}, CLI::ignore_case})
+      ->capture_default_str();
+  command.add_option("--check", options.checks, "Who cross-checks it; by default cpu, and cudnn where there is a GPU")
+      ->delimiter(',')
+      ->take_all()
+      ->transform(CLI::IsMember{{"cgra", "cpu", "cudnn", "none"}, CLI::ignore_case});
+  command.add_option("--tolerance", options.tolerance, "The largest error that passes, over the largest magnitude")
+      ->check(CLI::Range{0.0, 1e30}.description(""))
+      ->capture_default_str();
+}
+
+ComparisonOptions resolve(ComparisonOptions options, const SimulationOptions& simulation, bool writes_output, bool explains) {
+  if (std::erase(options.checks, "none") > 0 && !options.checks.empty())
+    fail("--check takes none or a list of backends, not both");
+  if (simulation.timing_only && (options.backend != "cgra" || writes_output))
+    fail("--timing-only computes no values, so it goes with neither --output nor another --backend");
+  const bool simulated = options.backend == "cgra" || std::ranges::count(options.checks, "cgra") > 0;
+  if (!simulated && explains) fail("--explain needs the array: add --check cgra, or use --backend cgra");
+  if (!simulated && simulation.records())
+    fail("--trace, --report and why need the array: add --check cgra, or use --backend cgra");
+  const auto all_threads = static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
+  options.run = {.values = !simulation.timing_only,
+                 .threads = simulation.threads > 0 ? simulation.threads : all_threads,
+                 .engine = simulation.engine_kind()};
+  return options;
+}
+
+int conclude(const HazardLog& hazards, const std::vector<std::string>& disagreements) {
+  for (const Hazard& hazard : hazards.entries()) std::cerr << hazard.describe();
+  for (const std::string& line : disagreements) std::cerr << "catena: " << line << '\n';
+  return hazards.failed() || !disagreements.empty() ? 1 : 0;
+}
+
+}  // namespace catena
