@@ -194,7 +194,9 @@ def test_an_operator_keeps_the_images_of_a_batch_apart(name):
 def test_a_nan_passes_through(kind):
     model = Model(1, 8)
     model(kind, "x")
-    y, _ = outputs(model, np.array([[1, np.nan, 2, 3, 4, 5, 6, 7], [-200, 200, 0, 1, 2, 3, 4, 5]], "f4"), "--check", "cpu")
+    y, _ = outputs(
+        model, np.array([[1, np.nan, 2, 3, 4, 5, 6, 7], [-200, 200, 0, 1, 2, 3, 4, 5]], "f4"), "--check", "cpu"
+    )
     assert np.isnan(y[0, 1])
     assert np.isfinite(y[1]).all()
 

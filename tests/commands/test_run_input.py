@@ -83,9 +83,10 @@ def test_a_model_that_rescales_gets_the_pixels_as_they_are():
     model, x = Model("n", 6), pixels(2, 6)
     model("Div", "x", 255.0)
     assert np.allclose(fed(model.save(), x), x / 255)
-    assert f"x × 1 (the model rescales for itself), from {x.min()} to {x.max()}" in catena(
-        "run", "model.onnx", "--input", "x.npy"
-    ).stdout
+    assert (
+        f"x × 1 (the model rescales for itself), from {x.min()} to {x.max()}"
+        in catena("run", "model.onnx", "--input", "x.npy").stdout
+    )
 
 
 def test_pictures_go_by_name_and_take_the_models_colours():
@@ -159,7 +160,21 @@ def test_memory_does_not_grow_with_the_data_set():
 
     def peak_kib(images):
         Path("data").write_bytes(gzip.compress(idx(np.zeros((images, 28, 28), "u1")), 1))
-        done = run("/usr/bin/time", "-f%M", CATENA, "run", model.save(), "--input", "data", "--output", "/dev/null", "--check", "cpu", "--threads", 2)
+        done = run(
+            "/usr/bin/time",
+            "-f%M",
+            CATENA,
+            "run",
+            model.save(),
+            "--input",
+            "data",
+            "--output",
+            "/dev/null",
+            "--check",
+            "cpu",
+            "--threads",
+            2,
+        )
         assert done.returncode == 0, done.stderr
         return int(done.stderr.split()[-1])
 
