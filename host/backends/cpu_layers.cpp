@@ -43,9 +43,11 @@ class Evaluator {
 
   void operator()(const op::Pool& pool) const {
     if (pool.kind == PoolShape::Kind::kMax)
-      return reduce_windows(pool, -std::numeric_limits<float>::infinity(), [](float a, float b) { return larger(a, b); });
+      return reduce_windows(pool, -std::numeric_limits<float>::infinity(),
+                            [](float a, float b) { return larger(a, b); });
     reduce_windows(pool, 0, std::plus{});
-    const std::vector<float> counts = window_counts(pool, {in_.shape[2], in_.shape[3]}, {layer_.shape[2], layer_.shape[3]});
+    const std::vector<float> counts =
+        window_counts(pool, {in_.shape[2], in_.shape[3]}, {layer_.shape[2], layer_.shape[3]});
     for (std::size_t i = 0; i < out_.size(); ++i) out_[i] /= counts[i % counts.size()];
   }
 
@@ -85,8 +87,9 @@ class Evaluator {
     const auto [outer, along, inner] = around(in_.shape, softmax.axis, layer_.samples);
     for (Index line = 0; line < outer * inner; ++line) {
       const Index first = line / inner * along * inner + line % inner;
-      const Eigen::Map<const Eigen::ArrayXf, 0, Eigen::InnerStride<>> x{&in_.values[first], along, inner};
-      Eigen::Map<Eigen::ArrayXf, 0, Eigen::InnerStride<>> y{&out_[first], along, inner};
+      const Eigen::Map<const Eigen::ArrayXf, 0, Eigen::InnerStride<>> x{&in_.values[first], along,
+                                                                        Eigen::InnerStride<>{inner}};
+      Eigen::Map<Eigen::ArrayXf, 0, Eigen::InnerStride<>> y{&out_[first], along, Eigen::InnerStride<>{inner}};
       const float most = x.maxCoeff();
       y = (x - most).exp();
       const double sum = y.cast<double>().sum();
@@ -114,7 +117,8 @@ class Evaluator {
     for (Index line = 0; line < around(layer_.shape, concat.axis, layer_.samples).outer; ++line) {
       for (const Layer::Input& input : layer_.inputs) {
         const auto [lines, along, inner] = around(input.shape, concat.axis);
-        to = std::copy_n(input.values.begin() + (input.constant ? line % lines : line) * along * inner, along * inner, to);
+        to = std::copy_n(input.values.begin() + (input.constant ? line % lines : line) * along * inner, along * inner,
+                         to);
       }
     }
   }

@@ -44,7 +44,8 @@ double parse_scale(const std::string& text) {
   double above = 0;
   double below = 1;
   if (!CLI::detail::lexical_cast(text.substr(0, slash), above) ||
-      (slash != std::string::npos && !CLI::detail::lexical_cast(text.substr(slash + 1), below)) || !std::isfinite(above / below))
+      (slash != std::string::npos && !CLI::detail::lexical_cast(text.substr(slash + 1), below)) ||
+      !std::isfinite(above / below))
     fail("--scale takes a number or a fraction such as 1/255, not '{}'", text);
   return above / below;
 }
@@ -60,9 +61,11 @@ std::optional<Samples> open_data(const Arguments& arguments, int channels) {
   if (arguments.input.empty()) return {};
   const fs::path& first = arguments.input[0];
   const auto sizes = fs::exists(first) ? std::nullopt : parse_dimensions(first.string());
-  const std::string start = sizes || fs::is_directory(first) ? "" : about(first.string(), [&] { return read_bytes(first, 8); });
+  const std::string start =
+      sizes || fs::is_directory(first) ? "" : about(first.string(), [&] { return read_bytes(first, 8); });
   if (fs::is_directory(first) || looks_like_picture(start)) {
-    return open_pictures(arguments.input, {parse_sides("--resize", arguments.resize), parse_sides("--crop", arguments.crop), channels});
+    return open_pictures(arguments.input,
+                         {parse_sides("--resize", arguments.resize), parse_sides("--crop", arguments.crop), channels});
   }
   if (!sizes && !looks_like_array(start)) {
     fail("{}: it is not an IDX, .npy, PNG or JPEG file{}", first.string(),
@@ -102,9 +105,12 @@ void show_plans(const Arguments& arguments, const NetworkResult& result, std::os
 
 int run_command(Arguments arguments) {
   const SimulationOptions& simulation = arguments.simulation;
-  const Machine machine = load_machine(simulation.machine.empty() ? kDefaultMachine : simulation.machine, simulation.settings);
-  const ComparisonOptions options = resolve(arguments.comparison, simulation, !arguments.output.empty(), arguments.explain);
-  if (simulation.timing_only && !arguments.labels.empty()) fail("--timing-only computes no values, so it gives no accuracy");
+  const Machine machine =
+      load_machine(simulation.machine.empty() ? kDefaultMachine : simulation.machine, simulation.settings);
+  const ComparisonOptions options =
+      resolve(arguments.comparison, simulation, !arguments.output.empty(), arguments.explain);
+  if (simulation.timing_only && !arguments.labels.empty())
+    fail("--timing-only computes no values, so it gives no accuracy");
   if (!arguments.scale.empty()) arguments.feed.scale = parse_scale(arguments.scale);
   const bool stdout_taken = simulation.check_files({arguments.output});
   std::optional<OutputFile> output_file;
@@ -157,7 +163,9 @@ void add_data_options(CLI::App& run, Arguments& arguments) {
       run.add_option("--input", arguments.input, "An IDX or .npy file, pictures, a folder of them, or a shape")
           ->type_name("IMAGES")
           ->take_all();
-  run.add_option("--labels", arguments.labels, "The images' classes, as IDX, .npy or text")->type_name("FILE")->needs(input);
+  run.add_option("--labels", arguments.labels, "The images' classes, as IDX, .npy or text")
+      ->type_name("FILE")
+      ->needs(input);
   run.add_option("--scale", arguments.scale, "Feed (x × scale − mean) / std; by default 1/255 for 8-bit images")
       ->type_name("K")
       ->needs(input);
@@ -170,13 +178,17 @@ void add_data_options(CLI::App& run, Arguments& arguments) {
         ->needs(input);
   }
   run.add_option("--layout", arguments.feed.layout, "Where the data has its channels, if the shapes do not prove it")
-      ->transform(CLI::Transformer{{{"chw", "nchw"}, {"hwc", "nhwc"}}, CLI::ignore_case}.description(""))
-      ->check(CLI::IsMember{{"nchw", "nhwc"}, CLI::ignore_case})
+      ->transform(CLI::IsMember{{"nchw", "nhwc"}, CLI::ignore_case})
       ->needs(input);
-  run.add_option("--resize", arguments.resize, "Scale pictures to this shorter side, or size")->type_name("N|H,W")->needs(input);
+  run.add_option("--resize", arguments.resize, "Scale pictures to this shorter side, or size")
+      ->type_name("N|H,W")
+      ->needs(input);
   run.add_option("--crop", arguments.crop, "Then keep this much of their centre")->type_name("N|H,W")->needs(input);
   run.add_flag("--bgr", arguments.feed.bgr, "Reverse the colours, before --mean and --std")->needs(input);
-  run.add_option("--limit", arguments.feed.limit, "Run only the first N images")->type_name("N")->check(count)->needs(input);
+  run.add_option("--limit", arguments.feed.limit, "Run only the first N images")
+      ->type_name("N")
+      ->check(count)
+      ->needs(input);
   run.add_option("--batch", arguments.job.batch, "Images at a time")->type_name("N")->check(count);
   run.add_option("--seed", arguments.job.seed, "For random input")->capture_default_str();
 }

@@ -22,8 +22,8 @@ Layer Batch::layer(NodeId id, std::span<float> output) const {
   Layer layer{node.operation, {}, samples, node.shape, output};
   for (const NodeId input : node.inputs) {
     const auto* constant = setting_.graph[input].as<op::Constant>();
-    layer.inputs.push_back(
-        {setting_.graph[input].shape, constant != nullptr ? values_of(constant->value) : values(input), constant != nullptr});
+    layer.inputs.push_back({setting_.graph[input].shape,
+                            constant != nullptr ? values_of(constant->value) : values(input), constant != nullptr});
   }
   return layer;
 }
@@ -39,7 +39,8 @@ Tracer* Batch::record(NodeId id, const Deployment& deployment, Recording& record
   shape[0] *= samples;
   const bool last = std::none_of(deployment.begin() + static_cast<Index>(id) + 1, deployment.end(),
                                  [](const PlacedLayer& later) { return later.plan != nullptr; });
-  return recording.begin_layer({node.name, name_of(node.operation), placed.kernel, setting_.graph.macs(id) * samples, shape, last});
+  return recording.begin_layer(
+      {node.name, name_of(node.operation), placed.kernel, setting_.graph.macs(id) * samples, shape, last});
 }
 
 double Batch::simulate(NodeId id, const PlacedLayer& placed, Tracer* trace, std::span<float> output, Cost& cost) {
@@ -52,7 +53,7 @@ double Batch::simulate(NodeId id, const PlacedLayer& placed, Tracer* trace, std:
   operands.output = output;
   RunOptions options = setting_.run;
   options.trace = trace;
-  if (options.values) options.weights = &placed.weights;
+  if (placed.weights) options.weights = &*placed.weights;
   return seconds_of([&] {
     const Outcome outcome = catena::run(*placed.plan, setting_.machine, operands, options);
     cost.counters = outcome.counters;
@@ -66,7 +67,8 @@ void Batch::run(const Deployment* deployment, bool fed, Recording* recording) {
   layers.clear();
   hazards = {};
   for (NodeId id = 0; id < graph.nodes().size(); ++id) {
-    if (graph[id].as<op::Input>() != nullptr && !std::exchange(fed, false)) random_values(setting_.seed + id)(values(id));
+    if (graph[id].as<op::Input>() != nullptr && !std::exchange(fed, false))
+      random_values(setting_.seed + id)(values(id));
     if (!does_work(graph[id])) continue;
     if (setting_.run.poll) setting_.run.poll();
     Tracer* const trace = recording != nullptr && deployment != nullptr ? record(id, *deployment, *recording) : nullptr;
@@ -80,9 +82,11 @@ void Batch::run(const Deployment* deployment, bool fed, Recording* recording) {
       const std::span<float> output = checks ? std::span{reference_} : values(id);
       Contribution& share = result.contributions[name];
       share.seconds = about(fmt::format("layer '{}'", graph[id].name), [&, &backend = backend] {
-        return backend ? backend->compute(layer(id, output)) : simulate(id, (*deployment)[id], trace, output, result.cost);
+        return backend ? backend->compute(layer(id, output))
+                       : simulate(id, (*deployment)[id], trace, output, result.cost);
       });
-      if (checks && !(on_host && name != "cudnn" && first != "cudnn")) share.difference.emplace().add(values(id), output);
+      if (checks && !(on_host && name != "cudnn" && first != "cudnn"))
+        share.difference.emplace().add(values(id), output);
     }
   }
 }

@@ -11,7 +11,7 @@ namespace catena {
 struct PlacedLayer {
   Kernel kernel;
   std::shared_ptr<const Plan> plan;  ///< none where the host runs it
-  PackedWeights weights;
+  std::optional<PackedWeights> weights;
   Cost fixed;  ///< all that is known before it runs
 };
 using Deployment = std::vector<PlacedLayer>;  ///< by node

@@ -77,7 +77,9 @@ class Fitter {
  public:
   Fitter(const Intake& intake, const Samples& data, std::string_view layout)
       : intake_{intake}, data_{data}, wanted_{squeezed(intake.image)} {
-    if (!layout.empty()) stated_last_ = layout == "nhwc";
+    if (layout.empty()) return;
+    if (layout != "nchw" && layout != "nhwc") fail("a layout is nchw or nhwc, not '{}'", layout);
+    stated_last_ = layout == "nhwc";
   }
 
   [[nodiscard]] std::optional<Fit> fit(const Dimensions& image) const {
@@ -91,8 +93,8 @@ class Fitter {
 
  private:
   [[noreturn]] void ask(std::string_view question, std::string_view meaning) const {
-    fail("{} holds {}, and the model takes {}: {}\n  give --layout nchw if {} first, or --layout nhwc if last", data_.name,
-         describe(data_.shape), describe(intake_.image), question, meaning);
+    fail("{} holds {}, and the model takes {}: {}\n  give --layout nchw if {} first, or --layout nhwc if last",
+         data_.name, describe(data_.shape), describe(intake_.image), question, meaning);
   }
 
   /// The model's image as it would lie in data with the channels first or last.
@@ -147,7 +149,8 @@ Feed::Feed(const Graph& graph, Samples data, const FeedOptions& options) : data_
   const Intake intake{graph};
   const Fitter fitter{intake, data_, options.layout};
   // The first axis counts images, or else the data is one image.
-  std::optional<Fit> fit = data_.shape.empty() ? std::nullopt : fitter.fit({data_.shape.begin() + 1, data_.shape.end()});
+  std::optional<Fit> fit =
+      data_.shape.empty() ? std::nullopt : fitter.fit({data_.shape.begin() + 1, data_.shape.end()});
   available_ = fit ? data_.shape[0] : 1;
   if (!fit) fit = fitter.fit(data_.shape);
   if (!fit) {
@@ -164,7 +167,8 @@ Feed::Feed(const Graph& graph, Samples data, const FeedOptions& options) : data_
   run_ = fit->channels_last ? 1 : size_of(wanted_) / channels_;
   for (const auto& [name, values] : {std::pair{"--mean", options.mean}, {"--std", options.std}}) {
     if (values.size() > 1 && std::ssize(values) != channels_)
-      fail("{} has {} values, but the images have {} channel{}", name, values.size(), channels_, channels_ == 1 ? "" : "s");
+      fail("{} has {} values, but the images have {} channel{}", name, values.size(), channels_,
+           channels_ == 1 ? "" : "s");
   }
   if (std::ranges::count(options.std, 0) > 0) fail("--std cannot be 0");
   if (options.bgr && channels_ != 3) fail("--bgr needs three channels, but the images have {}", channels_);
@@ -174,7 +178,8 @@ Feed::Feed(const Graph& graph, Samples data, const FeedOptions& options) : data_
 
 void Feed::normalise(std::span<float> image) {
   if (options_.bgr) {
-    for (auto first = image.begin(); first != image.end(); first += 3 * run_) std::swap_ranges(first, first + run_, first + 2 * run_);
+    for (auto first = image.begin(); first != image.end(); first += 3 * run_)
+      std::swap_ranges(first, first + run_, first + 2 * run_);
   }
   const auto of = [](const std::vector<double>& values, Index channel, double otherwise) {
     return values.empty() ? otherwise : values[channel % std::ssize(values)];
@@ -196,7 +201,8 @@ void Feed::read(std::span<float> out) {
   data_.read(out);
   const auto size = static_cast<std::size_t>(size_of(wanted_));
   for (; !out.empty(); out = out.subspan(size)) {
-    if (!order_.empty()) transpose(std::vector<float>{out.begin(), out.begin() + size}.data(), given_, order_, out.data());
+    if (!order_.empty())
+      transpose(std::vector<float>{out.begin(), out.begin() + size}.data(), given_, order_, out.data());
     normalise(out.first(size));
   }
 }

@@ -12,7 +12,8 @@
 namespace catena {
 namespace {
 
-/// The default batch is the largest power of two, up to kLargestBatch, whose largest tensor has at most this many floats.
+/// The default batch is the largest power of two, up to kLargestBatch, whose largest tensor has at most this many
+/// floats.
 constexpr Index kBatchFloats = Index{1} << 23;
 constexpr Index kLargestBatch = 256;
 
@@ -34,12 +35,15 @@ class NetworkRun {
     samples_ = divide_up(result_.images, group);
     std::ignore = network.output_shape(job);
     const Index largest = std::ranges::max(setting_.buffers.floats);
-    const auto fitting = static_cast<Index>(std::bit_floor<std::uint64_t>(std::clamp<Index>(kBatchFloats / largest, 1, kLargestBatch)));
+    const auto fitting =
+        static_cast<Index>(std::bit_floor<std::uint64_t>(std::clamp<Index>(kBatchFloats / largest, 1, kLargestBatch)));
     batch_ = std::min(job.batch > 0 ? divide_up(job.batch, group) : fitting, samples_);
     result_.batch = batch_ * group;
     count_elements(Dimensions{batch_, largest}, "a batch's largest tensor");
-    if (network.keeps_group()) scoring_.emplace(graph_[graph_.output()].shape, group, job.labels, job.feed);
-    else if (job.labels != nullptr) fail("the model's output, {}, is not one list for each image", describe(graph_[graph_.output()].shape));
+    if (network.keeps_group())
+      scoring_.emplace(graph_[graph_.output()].shape, group, job.labels, job.feed);
+    else if (job.labels != nullptr)
+      fail("the model's output, {}, is not one list for each image", describe(graph_[graph_.output()].shape));
     open_backends(options);
     plan();
   }
@@ -109,17 +113,20 @@ class NetworkRun {
       LayerResult& layer = result_.layers.emplace_back(LayerResult{node.name, name_of(node.operation), node.shape});
       layer.cost.macs = graph_.macs(id) * samples_;
       if (result_.simulated()) {
- const PlacedLayer& placed = deployments_.at(batch_)->at(id);
- layer.kernel = placed.kernel;
- layer.plan = placed.plan;
-}
+        const PlacedLayer& placed = deployments_.at(batch_)->at(id);
+        layer.kernel = placed.kernel;
+        layer.plan = placed.plan;
+      }
       for (const auto& entry : deployments_) {
-        if (const auto& plan = (*entry.second)[id].plan) layer.cost.setup_cycles += whole_cycles(result_.machine, plan->setup_work());
+        if (const auto& plan = (*entry.second)[id].plan)
+          layer.cost.setup_cycles += whole_cycles(result_.machine, plan->setup_work());
       }
     }
   }
 
-  [[nodiscard]] Index images_in(Index number) const { return std::min(result_.batch, result_.images - number * result_.batch); }
+  [[nodiscard]] Index images_in(Index number) const {
+    return std::min(result_.batch, result_.images - number * result_.batch);
+  }
 
   void begin(Index number, Batch& batch) const {
     batch.samples = std::min(batch_, samples_ - number * batch_);
@@ -152,7 +159,8 @@ class NetworkRun {
     result_.threads = std::max(result_.threads, batch.threads);
     if (setting_.run.values) {
       std::span<const float> output = batch.values(graph_.output());
-      if (network_.keeps_group()) output = output.first(output.size() / (batch.samples * network_.group()) * images_in(number));
+      if (network_.keeps_group())
+        output = output.first(output.size() / (batch.samples * network_.group()) * images_in(number));
       if (scoring_) scoring_->add(output);
       if (job_.output) job_.output(output);
     }
@@ -171,7 +179,8 @@ class NetworkRun {
   std::vector<double> busy_;  ///< each worker's seconds of simulation
 };
 
-Network::Network(Graph graph, Machine machine) : graph_{std::move(graph)}, machine_{std::move(machine)}, planner_{machine_} {
+Network::Network(Graph graph, Machine machine)
+    : graph_{std::move(graph)}, machine_{std::move(machine)}, planner_{machine_} {
   if (graph_.inputs().empty() || graph_[graph_.output()].as<op::Constant>() != nullptr)
     fail("the model's output does not depend on its input");
 }
@@ -213,11 +222,13 @@ const Deployment& Network::deploy(Index samples, bool values) {
     PlacedLayer& layer = layers[id];
     const std::optional<Kernel> kernel = array_kernel(graph_, id, samples);
     if (!kernel) {
-      layer.fixed.counters.cycles[static_cast<std::size_t>(Phase::kHost)] = whole_cycles(machine_, host_work(graph_, id, samples));
+      layer.fixed.counters.cycles[static_cast<std::size_t>(Phase::kHost)] =
+          whole_cycles(machine_, host_work(graph_, id, samples));
       continue;
     }
     layer.plan = about(fmt::format("layer '{}'", graph_[id].name), [&] { return planner_.plan(*kernel); });
-    if (values) layer.weights = pack_weights(*layer.plan, weights_of(graph_[id]));
+    if (const Operands own = weights_of(graph_[id]); values && !own.second.empty())
+      layer.weights = pack_weights(*layer.plan, own);
     const Roofline bounds = roofline(layer.kernel = *kernel, machine_);
     layer.fixed.roofline_cycles = bounds.cycles();
     if (graph_.macs(id) > 0) layer.fixed.peak_cycles = bounds.compute;

@@ -18,19 +18,19 @@ EXCLUDED = {
     r"training_mode|training_dropout": "training mode",
     r"_mask|argmax": "only a node's first",
     r"^test_(add|sub|mul|div)_uint8|non_float": "computes on integers",
-    r"^test_(pow|sqrt|reciprocal|gather_(0|1|2d|neg)|slice_neg_steps|Embedding|operator_(pow|sqrt))": "constant",
+    r"^test_(gather_(0|1|2d|neg)|slice_neg_steps|Embedding)": "constant",
     r"^test_(operator_)?(max|min)(_|$)": "one number",
     r"^test_matmul_[34]d": "matrix of weights",
-    r"STRING|sequence|identity_opt": "type|not a tensor",
-    r"allowzero|out_of_bounds|shape_zero": "empty",
-    r"^test_(constant|constantofshape.*|shape.*)$": "inputs|does not depend on its input",
+    r"identity_(sequence|opt)": "not a tensor",
+    r"allowzero|out_of_bounds": "empty|×0",
+    r"^test_constant$|override_nested": "0 inputs",
 }
 
 
 def operators():
-    """Those that the manual lists."""
+    """Those that the manual lists for values that depend on the input."""
     section = (ROOT / "docs" / "networks.md").read_text().split("### ONNX")[1].split("\n#")[0]
-    return set(re.findall(r"`([A-Z]\w+)`", section))
+    return set(re.findall(r"`([A-Z]\w+)`", re.sub(r"\| on constants.*", "", section))) | {"Constant"}
 
 
 def tensors(case, kind):
@@ -43,7 +43,7 @@ def problem(case, model):
     fixed = {tensor.name for tensor in model.graph.initializer}
     names = [value.name for value in model.graph.input if value.name not in fixed]
     options = []
-    if not re.search("STRING|sequence|identity_opt", case.name):
+    if not re.search("identity_(sequence|opt)", case.name):
         for index, (name, array) in enumerate(zip(names, tensors(case, "input"), strict=True)):
             file = f"{case.name}.{index}.npy"
             np.save(file, array)
