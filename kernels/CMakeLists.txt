@@ -6,11 +6,13 @@ catena_layer(kernels
   elementwise.cpp
   estimate.cpp
   layout.cpp
+  matrix_vector.cpp
   packing.cpp
   pieces.cpp
   plan.cpp
   planner.cpp
   prediction.cpp
+  reshaping.cpp
   run.cpp
   search.cpp
   sequencer.cpp

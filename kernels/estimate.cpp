@@ -28,7 +28,8 @@ HostCounts estimate_counts(const Geometry& g, Index output_ranges) {
   const int reloads = g.reloads() ? outputs : 0;
   const int bias = problem.shape.bias ? 1 : 0;
   const int halves = problem.weighted() ? 2 : 1;
-  const int cells = problem.channelwise() ? 2 * halves : 3;
+  const int weight_cells = problem.weighted() ? static_cast<int>(divide_up(kColumns / g.ways, 2)) : 0;
+  const int cells = weight_cells + (problem.channelwise() ? 2 : g.prefetch ? g.ways : 1);
   return {.register_words = cells * depth + 2 * g.chips() + static_cast<int>(problem.sums()) + kFixedWords,
           .range_words = halves * depth + outputs + reloads + bias,
           .load_descriptors = runs + halves - 1 + bias + reloads,
@@ -39,7 +40,7 @@ HostCounts estimate_counts(const Geometry& g, Index output_ranges) {
 double least_iterations(const Geometry& g) {
   const Problem& problem = g.problem;
   return real(problem.shape.batch * problem.shape.groups * problem.output.area()) * real(g.filter_tiles) *
-         real(g.passes) / g.pixel_chips;
+         real(g.passes) / real(g.pieces());
 }
 
 bool wastes_memory(const Geometry& g) {
@@ -108,7 +109,7 @@ double Estimator::least_cycles(const Geometry& g) {
   const Index pixels = std::min(g.images * problem.output.area(), g.input_room / pixel);
   const Index room = memory_floats(machine_, kColumns) / g.row_sums / (g.post_drain ? 2 : 1);
   const double launches = least_iterations(g) / real(std::clamp<Index>(pixels * g.filter_tiles, 1, room));
-  const double drains = g.post_drain ? 0 : transfer(Direction::kDrain, problem.tensors.output);
+  const double drains = g.post_drain ? 0 : transfer(Direction::kDrain, problem.outputs());
   return least_work(g) + cold_.blocking - warm_.blocking +
          (launches * (warm_.blocking + execution_cycles(*program_, 0)) + drains) / machine_.lanes;
 }
@@ -121,8 +122,8 @@ double Estimator::transfer(Direction direction, Index floats) const {
 bool Estimator::collides(const Geometry& g) const {
   const auto collide = [](Index size, Index apart, Index room) { return buffers_collide(size, apart, 2 * room); };
   if (g.prefetch && g.passes > 1 && !g.keep_input &&
-      (collide(g.input_length, g.depth() / g.plane_terms * g.plane_floats, g.input_room) ||
-       collide(g.input_length, divide_up(g.depth(), g.plane_terms) * g.plane_floats, g.input_room))) {
+      (collide(g.input_length, g.stretch / g.plane_terms * g.plane_floats, g.input_room) ||
+       collide(g.input_length, divide_up(g.stretch, g.plane_terms) * g.plane_floats, g.input_room))) {
     return true;
   }
   if (!g.post_drain || !g.direct_output) return false;
@@ -139,7 +140,7 @@ double Estimator::packing(const Geometry& g, Index packed_input, bool unpacks) c
   const auto cost = [&](Packing::Kind kind, Index tensor, Index packed) {
     return host_cycles(machine_, packing_work(kind, tensor, packed));
   };
-  double cycles = unpacks ? cost(g.unpack_kind(), tensors.output, 0) : 0;
+  double cycles = unpacks ? cost(g.unpack_kind(), tensors.output, problem.outputs()) : 0;
   if (g.layout != InputLayout::kDirect && !problem.fixed_image)
     cycles += cost(g.pack_kind(), problem.matrices ? tensors.second : tensors.first, packed_input);
   if (problem.matrices) cycles += cost(g.pack_kind(), tensors.first, g.filter_tiles * g.passes * g.block_floats);
@@ -156,7 +157,7 @@ std::optional<double> Estimator::cycles(const Geometry& g) {
   const double passes = real(g.passes);
   // The mean round, since the last may be short or leave chips idle.
   const double rounds = real(g.cut.rounds());
-  double pieces = real(g.cut.full_rounds() * g.pixel_chips) / rounds;
+  double pieces = real(g.cut.full_rounds() * g.pieces()) / rounds;
   double length = real(g.cut.full_rounds()) / rounds;
   double short_rounds = 0;
   for (Index index = g.cut.full_rounds(); index < g.cut.rounds(); ++index) {

@@ -12,6 +12,8 @@ class Estimator {
  public:
   explicit Estimator(const Machine& machine);
 
+  /// What the shortest program costs to start.
+  double start_cycles() { return overhead(0, 0, 0).blocking; }
   /// Two lower bounds for every tiling that differs from `geometry`, which has one filter and a piece of one pixel,
   /// only in its piece, filters and loop order. The first counts only execution and packing, and is the quicker.
   [[nodiscard]] double least_work(const Geometry& geometry) const;

@@ -120,12 +120,13 @@ HostWork packing_work(Kind kind, Index tensor_floats, Index packed_floats) {
   const auto work = [](Index floats, Index operations) {
     return HostWork{static_cast<std::uint64_t>(floats * kFloatBytes), static_cast<std::uint64_t>(operations)};
   };
+  const Index common = std::min(tensor_floats, packed_floats);
   switch (kind) {
-    case Kind::kPack: return work(std::min(tensor_floats, packed_floats) + packed_floats, 0);
+    case Kind::kPack: return work(common + packed_floats, 0);
     case Kind::kFill: return work(packed_floats, 0);
     case Kind::kSigns: return work(tensor_floats + packed_floats, tensor_floats);
-    case Kind::kUnpack: return work(2 * tensor_floats, 0);
-    case Kind::kUnpackRelu: return work(2 * tensor_floats, tensor_floats);
+    case Kind::kUnpack: return work(2 * common, 0);
+    case Kind::kUnpackRelu: return work(2 * common, common);
   }
   return {};
 }

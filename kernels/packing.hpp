@@ -28,6 +28,8 @@ inline constexpr std::array kBuffers{Buffer::kFirst,      Buffer::kSecond,      
                                      Buffer::kOutput,     Buffer::kPackedFirst,  Buffer::kPackedSecond,
                                      Buffer::kPackedBias, Buffer::kPackedOutput, Buffer::kZeros};
 
+inline constexpr std::size_t kOperandBuffers = 4;
+
 template <class T>
 struct PerBuffer {
   T& operator[](Buffer buffer) { return entries[static_cast<std::size_t>(buffer)]; }

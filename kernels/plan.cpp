@@ -1,5 +1,7 @@
 #include "kernels/plan.hpp"
 
+#include <algorithm>
+
 namespace catena {
 
 void Plan::append(std::unique_ptr<Plan> stage) {
@@ -40,10 +42,13 @@ HostWork Plan::work(bool once) const {
 
 Addresses place(const Plan& plan, AddressSpace& space, const PerBuffer<std::span<const float>>& contents,
                 const PerBuffer<std::span<float>>& results) {
+  Index overrun = 0;
+  for (const Plan* stage : plan.stages()) overrun = std::max(overrun, stage->outline().overrun);
   Addresses addresses;
   for (const Buffer buffer : kBuffers) {
     const Index floats = plan.outline().floats[buffer];
     if (floats == 0) continue;
+    if (plan.outline().underrun > 0) space.reserve(plan.outline().underrun * kFloatBytes);
     if (!results[buffer].empty()) {
       addresses[buffer] = space.map_output(std::as_writable_bytes(results[buffer]));
     } else if (!contents[buffer].empty()) {
@@ -51,8 +56,15 @@ Addresses place(const Plan& plan, AddressSpace& space, const PerBuffer<std::span
     } else {
       addresses[buffer] = space.reserve(floats * kFloatBytes);
     }
-    space.reserve(plan.outline().overrun * kFloatBytes);
+    space.reserve(overrun * kFloatBytes);
   }
+  return addresses;
+}
+
+Addresses place_copies(const Plan& stage, AddressSpace& space, const Addresses& operands) {
+  Addresses addresses = operands;
+  for (const Buffer buffer : std::span{kBuffers}.subspan(kOperandBuffers))
+    addresses[buffer] = space.reserve((stage.outline().floats[buffer] + stage.outline().overrun) * kFloatBytes);
   return addresses;
 }
 

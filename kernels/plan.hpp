@@ -25,6 +25,7 @@ struct Outline {
   ProgramPtr program;
   PerBuffer<Index> floats;
   Index overrun = 0;  ///< floats past the end of a buffer that a range may cover
+  Index underrun = 0;  ///< and before its start
   std::vector<Packing> packings;
   std::vector<Loop> loops;  ///< outermost first
   /// The steps of this many outer loops are *parts*. They write different outputs and read none of each other's, so
@@ -78,5 +79,7 @@ class Plan {
 /// Gives each of a plan's buffers its address. Those without contents read as zeros.
 Addresses place(const Plan& plan, AddressSpace& space, const PerBuffer<std::span<const float>>& contents = {},
                 const PerBuffer<std::span<float>>& results = {});
+/// Addresses for a later stage that shares the `operands` of the first.
+Addresses place_copies(const Plan& stage, AddressSpace& space, const Addresses& operands);
 
 }  // namespace catena

@@ -4,7 +4,10 @@
 
 #include "kernels/classic.hpp"
 #include "kernels/elementwise.hpp"
+#include "kernels/estimate.hpp"
+#include "kernels/matrix_vector.hpp"
 #include "kernels/prediction.hpp"
+#include "kernels/reshaping.hpp"
 #include "kernels/search.hpp"
 #include "sim/error.hpp"
 #include "sim/machine/machine_file.hpp"
@@ -13,7 +16,6 @@ namespace catena {
 namespace {
 
 using Operation = Problem::Operation;
-using Plans = std::vector<std::unique_ptr<Plan>>;
 
 /// The count is added to 2^23, and a float holds every integer up to twice that.
 constexpr Index kMostSigns = Index{1} << 23;
@@ -21,36 +23,92 @@ constexpr Index kMostSigns = Index{1} << 23;
 constexpr Index kRankingSamples = 48;
 constexpr Index kBitsPerRegister = 64;
 
-void add_tilings(Plans& plans, Problem problem, const Machine& machine) {
-  ConvShape& shape = problem.shape;
-  if (problem.channelwise()) shape.groups = 1;
-  // Where each output reads only its own pixel, the image is one long line.
-  if (shape.kernel == Size2{} && shape.stride == Size2{} && shape.padded() == shape.image)
-    problem.output = shape.image = {1, shape.image.area()};
-  for (const Tiling& tiling : search_tilings(problem, machine))
-    plans.push_back(tiled_plan({problem, tiling, machine}, machine));
+/// The cheapest of the plans that it has been offered.
+struct Choice {
+  std::unique_ptr<Plan> plan;
+  double cycles = std::numeric_limits<double>::infinity();
+
+  void offer(Choice other) {
+    if (other.cycles < cycles) *this = std::move(other);
+  }
+  void offer(std::unique_ptr<Plan> other, const Machine& machine) {
+    const double total = predict(*other, machine, kRankingSamples).total;
+    offer({std::move(other), total});
+  }
+  void append(Choice stage) {
+    cycles += stage.cycles;
+    if (plan && stage.plan) plan->append(std::move(stage.plan));
+  }
+};
+
+Choice cheapest(std::vector<std::unique_ptr<Plan>> plans, const Machine& machine) {
+  Choice best;
+  for (std::unique_ptr<Plan>& plan : plans) best.offer(std::move(plan), machine);
+  return best;
+}
+
+Choice best_tiling(const Problem& problem, const Machine& machine) {
+  const Problem joined = with_longest_lines(problem);
+  Choice best;
+  for (const Tiling& tiling : search_tilings(joined, machine)) best.offer(tiled_plan({joined, tiling, machine}, machine), machine);
+  return best;
+}
+
+/// The host pads the input, or else the array computes the borders twice.
+Choice best_padding(Problem problem, const Machine& machine) {
+  if (problem.channelwise()) problem.shape.groups = 1;
+  Choice best = best_tiling(problem, machine);
+  const std::vector<Problem> borders = borders_of(problem);
+  if (!best.plan || borders.empty()) return best;
+  double least = 0;
+  for (const Problem& border : borders) {
+    least += Estimator{machine}.start_cycles() + best.cycles * static_cast<double>(border.outputs()) / static_cast<double>(problem.outputs());
+  }
+  if (least >= host_cycles(machine, best.plan->host_work())) return best;
+  problem.skips_padding = true;
+  Choice mended = best_tiling(problem, machine);
+  for (const Problem& border : borders) {
+    if (mended.cycles < best.cycles) mended.append(best_tiling(border, machine));
+  }
+  best.offer(std::move(mended));
+  return best;
+}
+
+/// A sum of several passes is complete only in its store cell. So either the host applies ReLU, or a stage of its own.
+Choice best_relu(Problem problem, const Machine& machine) {
+  if (!problem.shape.relu || problem.terms() < machine.units / 2) return best_padding(problem, machine);
+  Choice relu = cheapest(relu_stages(problem.tensors, machine), machine);
+  const HostWork work = packing_work(Packing::Kind::kUnpackRelu, problem.outputs(), problem.outputs());
+  const bool may_win = relu.cycles < host_cycles(machine, work);
+  const bool must_win = relu.cycles < host_cycles(machine, {.operations = work.operations}) && problem.terms() > machine.units;
+  Choice best = must_win ? Choice{} : best_padding(problem, machine);
+  if (!may_win) return best;
+  problem.shape.relu = false;
+  Choice staged = best_padding(problem, machine);
+  staged.append(std::move(relu));
+  best.offer(std::move(staged));
+  return best;
 }
 
 template <class Shape>
-void add_classic(Plans& plans, const Shape& shape, const Machine& machine) {
+void offer_classic(Choice& best, const Shape& shape, const Machine& machine) {
   try {
-    plans.push_back(classic_plan(shape, machine));
+    best.offer(classic_plan(shape, machine), machine);
   } catch (const Error&) {
     // The shape is valid, so the classic mapping does not cover it or does not fit the machine.
     return;
   }
 }
 
-Plans candidates(const ConvShape& shape, const Machine& machine) {
-  Plans plans;
-  add_tilings(plans, {Operation::kProduct, shape, shape.output(), tensor_sizes(shape)}, machine);
-  if (shape.groups == shape.channels && shape.groups == shape.filters)
-    add_tilings(plans, {Operation::kChannelSum, shape, shape.output(), tensor_sizes(shape)}, machine);
-  add_classic(plans, shape, machine);
-  return plans;
+Choice choose(const ConvShape& shape, const Machine& machine) {
+  const bool depthwise = shape.groups == shape.channels && shape.groups == shape.filters;
+  Choice best = best_relu({Operation::kProduct, shape, shape.output(), tensor_sizes(shape)}, machine);
+  if (depthwise) best.offer(best_relu({Operation::kChannelSum, shape, shape.output(), tensor_sizes(shape)}, machine));
+  offer_classic(best, shape, machine);
+  return best;
 }
 
-Plans candidates(const MatmulShape& shape, const Machine& machine) {
+Choice choose(const MatmulShape& shape, const Machine& machine) {
   if (shape.binary && shape.depth > kMostSigns) {
     fail("a binary product of {} signs is not exact in float32; the limit is {}", grouped(shape.depth),
          grouped(kMostSigns));
@@ -60,39 +118,20 @@ Plans candidates(const MatmulShape& shape, const Machine& machine) {
                        .filters = shape.rows,
                        .bias = shape.bias,
                        .relu = shape.relu};
-  Plans plans;
-  add_tilings(plans,
-              {shape.binary ? Operation::kBinary : Operation::kProduct, conv, conv.image, tensor_sizes(shape), true,
+  Choice best = best_relu({shape.binary ? Operation::kBinary : Operation::kProduct, conv, conv.image, tensor_sizes(shape), true,
                shape.binary ? shape.depth : 0, shape.binary || shape.weights},
               machine);
-  add_classic(plans, shape, machine);
-  return plans;
-}
-
-Plans candidates(const PoolShape& shape, const Machine& machine) {
-  const Operation operation = shape.kind == PoolShape::Kind::kMax ? Operation::kChannelMax : Operation::kChannelSum;
-  Plans plans;
-  add_tilings(plans, {operation, shape.as_conv(), shape.output(), tensor_sizes(shape)}, machine);
-  return plans;
-}
-
-Plans candidates(const ElementwiseShape& shape, const Machine& machine) { return elementwise_plans(shape, machine); }
-
-std::unique_ptr<Plan> cheapest(Plans plans, const Machine& machine) {
-  std::unique_ptr<Plan> best;
-  double fewest = std::numeric_limits<double>::infinity();
-  for (std::unique_ptr<Plan>& plan : plans) {
-    const double cycles = predict(*plan, machine, kRankingSamples).total;
-    if (cycles >= fewest) continue;
-    fewest = cycles;
-    best = std::move(plan);
-  }
-  if (!best) {
-    fail("no mapping of this kernel fits {} units with {} KiB of local memory\n  16 units and 32 KiB hold any kernel",
-         machine.units, machine.lmm_kib);
-  }
+  if (shape.columns == 1 && !shape.binary) best.offer(cheapest(matrix_vector_plans(shape, machine), machine));
+  offer_classic(best, shape, machine);
   return best;
 }
+
+Choice choose(const PoolShape& shape, const Machine& machine) {
+  const Operation operation = shape.kind == PoolShape::Kind::kMax ? Operation::kChannelMax : Operation::kChannelSum;
+  return best_padding({operation, shape.as_conv(), shape.output(), tensor_sizes(shape)}, machine);
+}
+
+Choice choose(const ElementwiseShape& shape, const Machine& machine) { return cheapest(elementwise_plans(shape, machine), machine); }
 
 /// What a kernel must do: operations in units of one float multiply-add's share of an ALU, and floats to move.
 struct Demand {
@@ -141,8 +180,11 @@ std::shared_ptr<const Plan> Planner::plan(const Kernel& kernel) {
     if (known == kernel) return plan;
   }
   std::visit([](const auto& shape) { validate(shape); }, kernel);
-  std::shared_ptr<const Plan> plan =
-      cheapest(std::visit([&](const auto& shape) { return candidates(shape, machine_); }, kernel), machine_);
+  std::shared_ptr<const Plan> plan = std::visit([&](const auto& shape) { return choose(shape, machine_); }, kernel).plan;
+  if (!plan) {
+    fail("no mapping of this kernel fits {} units with {} KiB of local memory\n  16 units and 32 KiB hold any kernel",
+         machine_.units, machine_.lmm_kib);
+  }
   return plans_.emplace_back(kernel, std::move(plan)).second;
 }
 

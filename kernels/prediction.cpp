@@ -127,6 +127,16 @@ Prediction predict_lane(const Plan& plan, const Machine& machine, const std::vec
   return prediction;
 }
 
+Prediction predict_stage(const Plan& plan, const Machine& machine, Index samples) {
+  const std::vector<Sample> chosen = sample_launches(plan, samples);
+  Prediction slowest;
+  for (int lane = 0; lane < plan.outline().lanes; ++lane) {
+    const Prediction prediction = predict_lane(plan, machine, chosen, lane);
+    if (prediction.total > slowest.total) slowest = prediction;
+  }
+  return slowest;
+}
+
 }  // namespace
 
 void Prediction::add(const Script& script, double times) {
@@ -153,13 +163,11 @@ void Prediction::add(const Script& script, double times) {
 }
 
 Prediction predict(const Plan& plan, const Machine& machine, Index samples) {
-  const std::vector<Sample> chosen = sample_launches(plan, samples);
-  Prediction slowest;
-  for (int lane = 0; lane < plan.outline().lanes; ++lane) {
-    const Prediction prediction = predict_lane(plan, machine, chosen, lane);
-    if (prediction.total > slowest.total) slowest = prediction;
+  Prediction sum;
+  for (const Plan* stage : plan.stages()) {
+    const Prediction one = predict_stage(*stage, machine, samples);
+    sum = {sum.total + one.total, sum.compute + one.compute, sum.transfer + one.transfer, sum.host + one.host};
   }
-  return slowest;
+  return sum;
 }
-
 }  // namespace catena

@@ -36,27 +36,39 @@ class Search {
  public:
   Search(const Problem& problem, const Machine& machine) : problem_{problem}, machine_{machine}, estimator_{machine} {}
 
-  /// The layout and the split over chips are improved in turn. All other choices are tried for each.
   std::vector<Tiling> run() {
-    const auto splits = chip_splits();
-    std::tie(tiling_.filter_chips, tiling_.pixel_chips) = splits.front();
-    choose_layout();
-    for (const auto& split : std::span{splits}.subspan(1)) {
-      if (!best_.empty()) tiling_ = best_.front().second;
-      std::tie(tiling_.filter_chips, tiling_.pixel_chips) = split;
-      // Until something fits, no layout is the best.
-      best_.empty() ? choose_layout() : choose_output();
-    }
-    if (!best_.empty() && splits.size() > 1) {
-      tiling_ = best_.front().second;
-      if (std::pair{tiling_.filter_chips, tiling_.pixel_chips} != splits.front()) choose_layout();
-    }
+    choose_split(1);
+    // Several ways keep the columns busy where filters are few, and need fewer planes in local memory.
+    if (problem_.channelwise()) choose_split(kColumns);
+    if (problem_.operation == Operation::kProduct && (divide_up(problem_.filters(), kColumns) % 2 == 1)) choose_split(2);
     std::vector<Tiling> tilings;
     for (const auto& [cycles, tiling] : best_) tilings.push_back(tiling);
     return tilings;
   }
 
  private:
+  /// The layout and the split over chips are improved in turn. All other choices are tried for each.
+  void choose_split(int ways) {
+    tiling_.ways = ways;
+    const auto splits = chip_splits();
+    const auto resume = [&](std::pair<int, int> split) {
+      if (!best_.empty()) tiling_ = best_.front().second;
+      tiling_.ways = ways;
+      std::tie(tiling_.filter_chips, tiling_.pixel_chips) = split;
+    };
+    resume(splits.front());
+    choose_layout();
+    for (const auto& split : std::span{splits}.subspan(1)) {
+      resume(split);
+      // Until something fits, no layout is the best.
+      best_.empty() ? choose_layout() : choose_output();
+    }
+    if (best_.empty() || best_.front().second.ways != ways) return;
+    tiling_ = best_.front().second;
+    if (std::pair{tiling_.filter_chips, tiling_.pixel_chips} != splits.front()) choose_layout();
+  }
+
+  [[nodiscard]] Index way_sums() const { return problem_.sums() / tiling_.ways; }
   [[nodiscard]] double cycles_to_beat() const {
     return best_.empty() ? std::numeric_limits<double>::infinity() : best_.front().first;
   }
@@ -71,9 +83,9 @@ class Search {
 
   [[nodiscard]] bool suits(InputLayout layout) const {
     const ConvShape& shape = problem_.shape;
+    if (problem_.skips_padding) return layout == InputLayout::kDirect;
     switch (layout) {
-      case InputLayout::kDirect:
-        return shape.padded() == shape.image && problem_.output == shape.output() && problem_.signs == 0;
+      case InputLayout::kDirect: return problem_.readable();
       case InputLayout::kPadded: return true;
       case InputLayout::kShifted: return shape.kernel.width > 1;
       case InputLayout::kPatches: return shape.kernel.height > 1 || shape.kernel.width > 1;
@@ -98,11 +110,11 @@ class Search {
 
   /// Chips over the filters and over the image. Fewer chips can be faster, since each costs the host its ranges.
   [[nodiscard]] std::vector<std::pair<int, int>> chip_splits() const {
-    const Index groups = divide_up(problem_.filters(), problem_.sums());
+    const Index groups = divide_up(problem_.filters(), way_sums());
     std::vector<std::pair<int, int>> splits;
     for (int chips = machine_.chips; chips >= 1; chips /= 2) {
-      for (auto ways = static_cast<int>(std::min<Index>(chips, groups)); ways >= 1; ways = ways == 3 ? 2 : ways / 2) {
-        const std::pair split{ways, static_cast<int>(std::min<Index>(chips / ways, problem_.output.area()))};
+      for (auto over = static_cast<int>(std::min<Index>(chips, groups)); over >= 1; over = over == 3 ? 2 : over / 2) {
+        const std::pair split{over, static_cast<int>(std::min<Index>(chips / over, problem_.output.area()))};
         if (std::ranges::count(splits, split) == 0) splits.push_back(split);
       }
     }
@@ -128,7 +140,7 @@ class Search {
   /// It pays only with several passes and several tiles of filters. Direct input has no zeros to fill a range with.
   [[nodiscard]] bool may_keep_input() const {
     return !problem_.channelwise() && tiling_.depth() < problem_.terms() &&
-           problem_.filters() > problem_.sums() * tiling_.filter_chips &&
+           problem_.filters() > way_sums() * tiling_.filter_chips &&
            (tiling_.layout != InputLayout::kDirect || problem_.terms() % tiling_.depth() == 0);
   }
 
@@ -154,7 +166,7 @@ class Search {
       choices.emplace_back(run, balanced(divide_up(terms, run), rows / run));
     };
     // A walk over lines takes one more row, the last row may be of no use, and small memories hold fewer weights.
-    const Index weights = memory_floats(machine_, 2) / problem_.sums() / tiling_.filter_chips;
+    const Index weights = memory_floats(machine_, 2) / way_sums() / tiling_.filter_chips;
     for (const Index rows : distinct<Index>(
              {most, std::max<Index>(most - 1, 1), std::max<Index>(most - 2, 1), std::clamp<Index>(weights, 1, most)})) {
       if (problem_.operation == Operation::kBinary) {
@@ -234,10 +246,10 @@ class Search {
     tiling_.filters = filters;
     tiling_.piece = output;
     // Two loops cannot walk over filters, lines and pixels.
-    const bool one_line = tiling_.layout == InputLayout::kDirect && filters > 1;
+    const bool one_line = tiling_.layout == InputLayout::kDirect && filters > 1 && !problem_.lines_adjoin();
     const Index lines = largest_piece(&Size2::height, one_line ? 1 : output.height);
     if (lines > 0) choose_size(&Size2::height, lines);
-    if (tiling_.images > 1 || output.width == 1 || (lines > 0 && output.height >= tiling_.pixel_chips * machine_.lanes))
+    if (tiling_.images > 1 || output.width == 1 || (lines > 0 && output.height >= tiling_.pieces() * machine_.lanes))
       return;
     tiling_.piece.height = 1;
     const Index pixels = largest_piece(&Size2::width, output.width - 1);
@@ -246,7 +258,7 @@ class Search {
 
   void choose_size(Index Size2::*axis, Index most) {
     const Index total = problem_.output.*axis;
-    const Index ways = tiling_.pixel_chips;
+    const Index ways = tiling_.pieces();
     const Index fewest = divide_up(total, most * ways);
     Index even = fewest;
     while (even < fewest + kDivisorTries && total % (even * ways) != 0) ++even;

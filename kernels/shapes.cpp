@@ -1,5 +1,7 @@
 #include "kernels/shapes.hpp"
 
+#include <cmath>
+
 #include "sim/error.hpp"
 
 namespace catena {
@@ -79,6 +81,8 @@ void validate(const PoolShape& shape) {
 void validate(const ElementwiseShape& shape) {
   if (shape.size < 1 || shape.size > kMostElements)
     fail("a tensor has from 1 to {} elements, not {}", grouped(kMostElements), shape.size);
+  if (shape.clips() && (!shape.rectifies() || std::isnan(shape.ceiling) || shape.ceiling <= 0))
+    fail("a ceiling belongs to a ReLU and must be above 0, but is {}", shape.ceiling);
 }
 
 void validate(const TensorSizes& sizes, const Operands& operands) {

@@ -9,12 +9,14 @@ PackedWeights pack_weights(const Plan& plan, const Operands& operands) {
   validate(TensorSizes{.second = floats[Buffer::kSecond], .bias = floats[Buffer::kBias]},
            {.second = operands.second, .bias = operands.bias});
   PackedWeights weights;
-  weights.plan_ = &plan;
-  for (const Packing& packing : plan.outline().packings) {
+  for (const Plan* stage : plan.stages()) {
+  PerBuffer<std::vector<float>>& copies = weights.copies_[stage];
+  for (const Packing& packing : stage->outline().packings) {
     if (!packing.once) continue;
-    std::vector<float>& packed = weights.copies_[packing.packed];
-    packed.resize(floats[packing.packed]);
+    std::vector<float>& packed = copies[packing.packed];
+    packed.resize(packing.packed_floats());
     copy(packing, (packing.tensor == Buffer::kBias ? operands.bias : operands.second).data(), packed.data(), 1);
+  }
   }
   return weights;
 }
@@ -26,12 +28,12 @@ Staging::Staging(const Plan& plan, const Operands* operands, const PackedWeights
     validate(
         TensorSizes{floats[Buffer::kFirst], floats[Buffer::kSecond], floats[Buffer::kBias], floats[Buffer::kOutput]},
         *operands);
-    if (weights != nullptr && weights->plan_ != &plan) fail("the weights were packed for another plan");
+    if (weights != nullptr && !weights->copies_.contains(&plan)) fail("the weights were packed for another plan");
     contents_ = {{operands->first, operands->second, operands->bias, operands->output}};
     writable_[Buffer::kOutput] = operands->output;
     for (const Packing& packing : plan.outline().packings) {
       if (packing.once && weights != nullptr) {
-        contents_[packing.packed] = weights->copies_[packing.packed];
+        contents_[packing.packed] = weights->copies_.at(&plan)[packing.packed];
       } else {
         allocate(packing.packed);
       }

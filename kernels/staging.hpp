@@ -1,6 +1,8 @@
 #pragma once
 // The host's copies of a plan's tensors.
 
+#include <map>
+
 #include "kernels/plan.hpp"
 
 namespace catena {
@@ -11,8 +13,7 @@ class PackedWeights {
   friend class Staging;
   friend PackedWeights pack_weights(const Plan& plan, const Operands& operands);
 
-  const Plan* plan_ = nullptr;
-  PerBuffer<std::vector<float>> copies_;
+  std::map<const Plan*, PerBuffer<std::vector<float>>> copies_;  ///< by stage
 };
 
 /// Reads only `operands.second` and `operands.bias`. A run still needs both, since a plan may read them where they lie.

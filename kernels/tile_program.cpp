@@ -62,7 +62,7 @@ class TileBuilder {
   /// Each chip starts its counters at its own piece and filters, so all other registers are the same on every chip.
   void make_offsets() {
     const bool over_filters = g_.flat || g_.piece.height == 1;
-    const Index weight_step = over_filters ? problem_.sums() * kFloatBytes : 0;
+    const Index weight_step = over_filters ? g_.way_sums * kFloatBytes : 0;
     const Index input_step = (over_filters ? g_.channel_floats : g_.line_step) * kFloatBytes;
     const Index output_step = (over_filters ? g_.piece_floats : g_.output_pitch) * kFloatBytes;
     const Value position =
@@ -105,8 +105,8 @@ class TileBuilder {
     }
   }
 
-  Value base(std::vector<TileProgram::Base>& list, std::string_view name, Index offset, Index term = 0) {
-    return list.emplace_back(TileProgram::Base{p_.argument(fmt::format("{}[{}]", name, list.size())), offset, term})
+  Value base(std::vector<TileProgram::Base>& list, std::string_view name, Index offset, Index term = 0, Index way = 0) {
+    return list.emplace_back(TileProgram::Base{p_.argument(fmt::format("{}[{}]", name, list.size())), offset, term, way})
         .value;
   }
 
@@ -121,16 +121,39 @@ class TileBuilder {
                    .port = 1 - index % 2});
   }
 
-  Value load_input(Index term, int index = 0, Index offset = 0) {
-    return load(MemoryOp::kLdwr, base(made_.taps, "tap", offset, term), input_at_, inputs_[term / g_.run], 1, index);
+  Value load_input(Index term, int index, Index offset = 0, Index way = 0) {
+    return load(MemoryOp::kLdwr, base(made_.taps, "tap", offset, term, way), input_at_, inputs_[term / g_.run], 1, index);
+  }
+
+  [[nodiscard]] int way_columns() const { return kColumns / g_.ways; }
+
+  /// The columns of a way share what `make(way)` gives.
+  template <class Make>
+  Columns by_way(Make make) {
+    Columns values;
+    for (int i = 0; i < kColumns; ++i) values[i] = i % way_columns() == 0 ? make(i / way_columns()) : values[i - 1];
+    return values;
+  }
+
+  /// Each way repeats what `make(column)` gives for the columns of the first.
+  template <class Make>
+  Columns by_filter(Make make) {
+    Columns values;
+    for (int i = 0; i < kColumns; ++i) values[i] = i < way_columns() ? make(i) : values[i - way_columns()];
+    return values;
   }
 
   /// Each column reads the channels of its own filters.
   Columns load_channels(Index term) {
     Columns pixels;
-    for (int column = 0; column < kColumns; ++column)
-      pixels[column] = load_input(term, column, column * g_.filters * g_.channel_floats);
+    for (int i = 0; i < kColumns; ++i)
+      pixels[i] = load_input(term, i, i % way_columns() * g_.filters * g_.channel_floats, i / way_columns());
     return pixels;
+  }
+
+  /// A prefetch takes one port of each cell.
+  Columns load_pixels(Index term) {
+    return by_way([&](int way) { return load_input(term, g_.prefetch ? 2 * way : way, 0, way); });
   }
 
   [[nodiscard]] MemoryOp weight_size() const { return problem_.channelwise() ? MemoryOp::kLdwr : MemoryOp::kLdr; }
@@ -141,39 +164,34 @@ class TileBuilder {
                 {.top = made_.weight_top, .length = p_.literal(g_.weight_length)}, 0, index);
   }
 
-  Value load_bias(MemoryOp size, Value at, int index) {
+  Value load_bias(MemoryOp size, Value at, int column, int way) {
     if (!made_.bias_top) made_.bias_top = p_.argument("bias_top");
-    return load(size, base(made_.biases, "bias_base", index * lanes()), at,
-                {.top = made_.bias_top, .length = p_.literal(2 * g_.tile_biases())}, 0, index);
+    return load(size, base(made_.biases, "bias_base", column * lanes(), 0, way), at,
+                {.top = made_.bias_top, .length = p_.literal(2 * g_.tile_biases())}, 0, column + way);
   }
 
-  Operand load_pixel_bias() { return {load_bias(MemoryOp::kLdwr, input_at_, 0), Expand::kLowTwice}; }
+  Value load_pixel_bias(int way) { return load_bias(MemoryOp::kLdwr, input_at_, 0, way); }
 
   Columns load_biases() {
-    Columns biases;
-    if (problem_.matrices) {
-      biases.fill(
-          p_.exe({.a = load_pixel_bias(), .logic = Logic::kAnd, .d = p_.literal(~0ULL), .cell = Cell{row_ + 1, 0}}));
-    } else {
-      for (int column = 0; column < kColumns; ++column) biases[column] = load_bias(weight_size(), weight_at_, column);
-    }
+    const auto of_pixel = [&](int way) { return load_pixel_bias(way); };
+    Columns biases = problem_.matrices ? by_way(of_pixel) : by_filter([&](int column) { return load_bias(weight_size(), weight_at_, column, 0); });
     ++row_;
-    return biases;
+    if (!problem_.matrices) return biases;
+    return by_way([&](int way) {
+      return p_.exe({.a = {biases[way * way_columns()], Expand::kLowTwice}, .logic = Logic::kAnd, .d = p_.literal(~0ULL), .cell = Cell{row_, way}});
+    });
   }
 
   /// One term a row. In a product the pixel is shared, and each lane of each column has a filter of its own.
   Columns sum_products() {
     Columns sums = problem_.shape.bias ? load_biases() : Columns{};
+    const Expand lanes = problem_.channelwise() ? Expand::kWhole : Expand::kLowTwice;
     for (Index term = 0; term < g_.depth(); ++term, ++row_) {
-      Columns weights;
-      for (int column = 0; column < kColumns; ++column) weights[column] = load_weight(term, column, column);
-      if (problem_.channelwise()) {
-        const Columns pixels = load_channels(term);
-        multiply_add(p_, row_ + 1, sums, std::array<Operand, kColumns>{pixels[0], pixels[1], pixels[2], pixels[3]},
-                     weights);
-      } else {
-        multiply_add(p_, row_ + 1, sums, Operand{load_input(term), Expand::kLowTwice}, weights);
-      }
+      const Columns weights = by_filter([&](int column) { return load_weight(term, column, column); });
+      const Columns pixels = problem_.channelwise() ? load_channels(term) : load_pixels(term);
+      std::array<Operand, kColumns> operands;
+      for (int i = 0; i < kColumns; ++i) operands[i] = {pixels[i], lanes};
+      multiply_add(p_, row_ + 1, sums, operands, weights);
     }
     return sums;
   }
@@ -296,7 +314,7 @@ class TileBuilder {
     }
     row_ += 4;
     if (!problem_.shape.bias) return results;
-    const Operand bias = load_pixel_bias();
+    const Operand bias{load_pixel_bias(0), Expand::kLowTwice};
     ++row_;
     for (int half = 0; half < 2; ++half)
       results[half] = p_.exe({.op = Op::kFad, .a = results[half], .b = bias, .cell = Cell{row_, half}});

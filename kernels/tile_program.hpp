@@ -11,6 +11,7 @@ struct TileProgram {
     Value value;
     Index offset = 0;
     Index term = 0;
+    Index way = 0;  ///< whose piece it follows
   };
   /// An accumulator that makes two byte offsets, one in each lane.
   struct Counter {

@@ -9,11 +9,21 @@ namespace {
 using Axis = Packing::Axis;
 
 std::string describe_input(const Geometry& g) {
-  if (g.layout == InputLayout::kDirect) return "read where it lies";
+  if (g.layout == InputLayout::kDirect) return g.problem.skips_padding ? "read where it lies, without its padding" : "read where it lies";
   const Index copies = g.down.copies * g.across.copies;
   return fmt::format("packed tile by tile{}{}{}", g.pack_kind() == Packing::Kind::kSigns ? " as signs" : "",
                      copies > 1 ? fmt::format(", in {} shifted copies", copies) : "",
                      g.images > 1 ? fmt::format(", {} images side by side", g.images) : "");
+}
+
+std::string describe_part(const Problem& problem) {
+  if (!problem.part) return "auto";
+  const auto [whole, first, step] = *problem.part;
+  const bool lines = step.height > 1;
+  const auto axis = lines ? &Size2::height : &Size2::width;
+  const std::string_view what = lines ? "line" : "column";
+  if (problem.output.*axis == 1) return fmt::format("{} {} again, padded", what, first.*axis);
+  return fmt::format("{}s {} and {} again, padded", what, first.*axis, first.*axis + step.*axis);
 }
 
 std::vector<std::string> describe_tiling(const Geometry& g) {
@@ -23,11 +33,11 @@ std::vector<std::string> describe_tiling(const Geometry& g) {
   const auto bytes = [](Index floats) { return grouped(floats * kFloatBytes); };
   constexpr std::array kWeightsStay{"loaded for each launch", "loaded for all passes at once", "loaded once"};
   std::vector<std::string> lines{
-      fmt::format("array: {} of an output's {} terms, in a program of {} rows; passes: {}; {} {} across the columns",
+      fmt::format("array: {} of an output's {} terms, in a program of {} rows; passes: {}; {} {} across the columns{}",
                   std::min(g.depth(), problem.terms()), grouped(problem.terms()), g.rows, grouped(g.passes),
-                  problem.sums(), filters),
-      fmt::format("launch: {} iterations, for {}×{} outputs of {} {} on each chip", grouped(g.iterations()),
-                  g.piece.height, g.piece.width * g.images, g.filters * problem.sums(), filters),
+                  g.way_sums, filters, g.ways > 1 ? fmt::format(", for {} pixels at once", g.ways) : ""),
+      fmt::format("launch: {} iterations, for {}{}×{} outputs of {} {} on each chip", grouped(g.iterations()), g.ways > 1 ? fmt::format("{} pieces of ", g.ways) : "",
+                  g.piece.height, g.piece.width * g.images, g.filters * g.way_sums, filters),
       fmt::format("chips: {} over the {} × {} over {}", g.filter_chips, filters, g.pixel_chips,
                   problem.matrices ? "B" : "the input"),
       fmt::format("{}: {}; {} × {} bytes in local memory{}{}", image, describe_input(g), g.runs, bytes(g.input_length),
@@ -63,6 +73,10 @@ class TiledPlan final : public Plan {
     if (g_.layout == InputLayout::kDirect && problem_.terms() % g_.depth() != 0)
       outline_.floats[Buffer::kZeros] = g_.input_length;
     outline_.overrun = g_.input_length;
+    if (problem_.skips_padding) {
+      outline_.underrun = shape_.pad.height * shape_.image.width + shape_.pad.width;
+      outline_.overrun += problem_.output.height * g_.line_step + problem_.output.width * g_.pixel_step - std::min(shape_.image.area(), problem_.output.height * g_.line_step);
+    }
     outline_.program = tile_.program;
     outline_.loops = nest<Loop>({"group", shape_.groups}, {"image", shape_.batch / g_.images}, {"y", g_.lines},
                                 {"piece", g_.cut.rounds(), true}, {"filters", g_.filter_tiles, true});
@@ -71,7 +85,7 @@ class TiledPlan final : public Plan {
     outline_.lanes = static_cast<int>(std::min<Index>(machine.lanes, parts()));
     outline_.drains_every_launch = g_.reloads();
     outline_.summary =
-        fmt::format("auto: {} terms down the rows, {} {} across, {}×{} outputs a launch", g_.depth(), g_.tile_filters,
+        fmt::format("{}: {} terms down the rows, {} {} across, {}×{} outputs a launch", describe_part(problem_), g_.depth(), g_.tile_filters,
                     problem_.matrices        ? "lines"
                     : problem_.channelwise() ? "channels"
                                              : "filters",
@@ -158,9 +172,9 @@ class TiledPlan final : public Plan {
 
   /// The filters of a tile as the array reads them. Each sum takes neighbouring filters, so that its outputs adjoin.
   void add_filter_axes(Packing& packing, int filter) const {
-    packing.axes.insert(packing.axes.end(), {{g_.filter_chips, filter, problem_.sums() * g_.filters},
+    packing.axes.insert(packing.axes.end(), {{g_.filter_chips, filter, g_.way_sums * g_.filters},
                                              {g_.filters, filter},
-                                             {problem_.sums(), filter, g_.filters}});
+                                             {g_.way_sums, filter, g_.filters}});
   }
 
   /// A mean has no weight tensor: all its weights are padding.
@@ -176,8 +190,8 @@ class TiledPlan final : public Plan {
                     .axes = {{shape_.groups, kGroup},
                              {g_.filter_tiles, kFilter, g_.tile_filters},
                              {g_.passes, kTerm, g_.term(1, 0) * signs()},
-                             {g_.runs, kTerm, g_.term(0, g_.run) * signs()},
-                             {g_.run, kTerm, signs()}},
+                             {g_.depth() / g_.stretch, kTerm, g_.term(0, g_.stretch) * signs()},
+                             {g_.stretch, kTerm, signs()}},
                     .once = !problem_.matrices,
                     .padding = mean ? 1 / static_cast<float>(terms) : 0};
     add_filter_axes(packing, kFilter);
@@ -206,34 +220,35 @@ class TiledPlan final : public Plan {
 
   /// Sums whose packed outputs adjoin. A post-drained range is followed by the next part's, so that they do not
   /// collide.
-  [[nodiscard]] Index adjoining_sums() const { return g_.post_drain ? g_.range_sums : problem_.sums(); }
+  [[nodiscard]] Index adjoining_sums() const { return g_.post_drain ? g_.range_sums : g_.way_sums; }
 
   void unpack_output() {
     enum { kGroup, kImage, kFilter, kY, kX };
-    const Size2 output = problem_.output;
+    const auto [output, first, step] = problem_.part.value_or(Problem::Part{problem_.output});
     const int cut = g_.split_lines ? kX : kY;
     std::vector<Axis> axes =
         nest<Axis>({shape_.groups, kGroup}, {shape_.batch / g_.images, kImage, g_.images}, {g_.lines, kY},
                    {g_.cut.rounds(), cut, tile_size()}, {g_.filter_tiles, kFilter, g_.tile_filters});
     axes.insert(axes.begin(),
-                {{g_.pixel_chips, cut, g_.cut.size()},
-                 {g_.filter_chips * problem_.sums() / adjoining_sums(), kFilter, adjoining_sums() * g_.filters}});
+                {{g_.pieces(), cut, g_.cut.size()},
+                 {g_.filter_chips * g_.way_sums / adjoining_sums(), kFilter, adjoining_sums() * g_.filters}});
     axes.insert(
         axes.end(),
         {{adjoining_sums() * g_.filters, kFilter}, {g_.piece.height, kY}, {g_.images, kImage}, {g_.output_pitch, kX}});
+    for (Axis& axis : axes) axis.step *= axis.coordinate == kY ? step.height : axis.coordinate == kX ? step.width : 1;
     add({Buffer::kOutput,
          Buffer::kPackedOutput,
          {{shape_.groups, problem_.filters() * output.area()},
           {shape_.batch, shape_.filters * output.area()},
           {problem_.filters(), output.area()},
-          {output.height, output.width},
-          {output.width, 1}},
+          {output.height, output.width, first.height},
+          {output.width, 1, first.width}},
          std::move(axes),
          g_.unpack_kind()});
   }
 
   /// Along the cut: the outputs in a tile, and the floats from one output's input to the next one's.
-  [[nodiscard]] Index tile_size() const { return g_.cut.size() * g_.pixel_chips; }
+  [[nodiscard]] Index tile_size() const { return g_.cut.size() * g_.pieces(); }
   [[nodiscard]] Index input_step() const { return g_.split_lines ? g_.pixel_step : g_.line_step; }
 
   /// Where the input of a round's tile begins.
@@ -244,11 +259,16 @@ class TiledPlan final : public Plan {
     const Index channels = problem_.channelwise() ? step.filter_tile * g_.tile_filters * channel : 0;
     if (g_.layout == InputLayout::kDirect) {
       return (step.image * shape_.groups + step.group) * (shape_.channels / shape_.groups) * g_.plane_floats +
-             channels + step.line * g_.line_step + tile * tile_size() * input_step();
+             channels + step.line * g_.line_step + tile * tile_size() * input_step() - outline_.underrun;
     }
     const Index before =
         ((step.group * (shape_.batch / g_.images) + step.image) * g_.lines + step.line) * g_.cut.tiles() + tile;
     return before * g_.channels * channel + channels;
+  }
+
+  /// From a chip's first piece of input to that of `way`. An idle way repeats the first.
+  [[nodiscard]] Index way_offset(const Step& step, Index way) const {
+    return way < step.round.pieces ? way * step.round.size * input_step() : 0;
   }
 
   /// Rows that a last, short pass leaves over multiply zeros by zeros, so that no infinity can make them NaN.
@@ -260,9 +280,9 @@ class TiledPlan final : public Plan {
     };
     for (Index run = 0; run < g_.runs; ++run)
       launch.set(tile_.input_tops[run], plane(g_.term(g_.keep_input ? 0 : step.pass, run * g_.run)));
-    for (const auto& [base, offset, place] : tile_.taps) {
+    for (const auto& [base, offset, place, way] : tile_.taps) {
       const Index term = g_.term(step.pass, place);
-      launch.set(base, plane(term) + (tap_offsets_[term % g_.plane_terms] + offset) * kFloatBytes);
+      launch.set(base, plane(term) + (tap_offsets_[term % g_.plane_terms] + offset + way_offset(step, way)) * kFloatBytes);
     }
   }
 
@@ -278,7 +298,7 @@ class TiledPlan final : public Plan {
           addresses[Buffer::kPackedBias] + (problem_.matrices ? pixel_tile : tile) * 2 * g_.tile_biases() * kFloatBytes;
       launch.set(tile_.bias_top, top);
       for (const TileProgram::Base& base : tile_.biases)
-        launch.set(base.value, top + ((step.pass == 0 ? 0 : g_.tile_biases()) + base.offset) * kFloatBytes);
+        launch.set(base.value, top + ((step.pass == 0 ? 0 : g_.tile_biases()) + base.offset + way_offset(step, base.way)) * kFloatBytes);
     }
     if (tile_.sign_base) {
       const auto bits = std::bit_cast<Word>(0x1p23F + static_cast<float>(step.pass == 0 ? problem_.signs : 0));
@@ -290,7 +310,7 @@ class TiledPlan final : public Plan {
   [[nodiscard]] Index output_offset(const Step& step, Index piece, Index sum) const {
     if (!g_.direct_output) {
       const Index together = adjoining_sums();
-      return (((piece * g_.filter_chips * problem_.sums() + sum) / together * g_.parts() + step.part) * together +
+      return (((piece * g_.filter_chips * g_.way_sums + sum) / together * g_.parts() + step.part) * together +
               sum % together) *
              g_.iterations();
     }
@@ -302,12 +322,12 @@ class TiledPlan final : public Plan {
 
   /// A range without a filter or a piece keeps a top of 0, which suppresses its drain.
   void set_chips(const Step& step, Address output, Launch& launch) const {
-    const Index sums = problem_.sums();
+    const Index sums = g_.way_sums;
     const Index origin = output_offset(step, 0, 0);
-    for (Index sum = 0; sum < sums; ++sum)
-      launch.set(tile_.output_bases[sum], output + output_offset(step, 0, sum) * kFloatBytes);
+    for (Index sum = 0; sum < problem_.sums(); ++sum)
+      launch.set(tile_.output_bases[sum], output + output_offset(step, sum / sums, sum % sums) * kFloatBytes);
     for (int chip = 0; chip < g_.chips(); ++chip) {
-      const Index piece = chip / g_.filter_chips;
+      const Index piece = Index{chip} / g_.filter_chips * g_.ways;
       const Index first_sum = chip % g_.filter_chips * sums;
       const bool has_piece = piece < step.round.pieces;
       const Index filter = first_sum * g_.filters;
@@ -319,9 +339,10 @@ class TiledPlan final : public Plan {
       tile_.line.set(launch, g_.offsets_in_first_row ? weights : 0, chip);
       if (tile_.filter.start) tile_.filter.set(launch, weights, chip);
       for (Index range = 0; range < g_.output_ranges(); ++range) {
-        const Index sum = first_sum + range * g_.range_sums;
-        const bool used = has_piece && step.filter_tile * g_.tile_filters + sum * g_.filters < problem_.filters();
-        const Address top = output + output_offset(step, piece, sum) * kFloatBytes;
+        const Index sum = first_sum + range * g_.range_sums % sums;
+        const Index own = piece + range * g_.range_sums / sums;
+        const bool used = own < step.round.pieces && step.filter_tile * g_.tile_filters + sum * g_.filters < problem_.filters();
+        const Address top = output + output_offset(step, own, sum) * kFloatBytes;
         if (used || g_.reloads()) launch.set(tile_.output_tops[range], top, chip);
         if (g_.reloads()) launch.set(tile_.reload_tops[range], top, chip);
       }

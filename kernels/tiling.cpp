@@ -24,11 +24,13 @@ Geometry::Geometry(const Problem& of, const Tiling& tiling, const Machine& machi
     : Tiling{tiling},
       problem{of},
       passes{divide_up(of.terms(), depth())},
-      tile_filters{of.sums() * filter_chips * filters},
+      stretch{keep_input ? run : depth()},
+      way_sums{of.sums() / ways},
+      tile_filters{way_sums * filter_chips * filters},
       filter_tiles{divide_up(of.filters(), tile_filters)},
       split_lines{piece.width < of.output.width},
       lines{split_lines ? of.output.height : 1},
-      tile{split_lines ? Size2{1, piece.width * pixel_chips} : Size2{piece.height * pixel_chips, piece.width}},
+      tile{split_lines ? Size2{1, piece.width * pieces()} : Size2{piece.height * pieces(), piece.width}},
       block_floats{of.weighted() ? depth() * tile_filters : 0} {
   lay_out_input(machine);
   count_rows(machine);
@@ -51,6 +53,8 @@ void Geometry::lay_out_input(const Machine& machine) {
     line_step = shape.stride.height * pitch;
     pixel_step = shape.stride.width;
     channel_floats = plane_floats = shape.image.area();
+    flat = !split_lines && problem.lines_adjoin();
+    if (prefetch && passes > 1 && !keep_input && run % plane_terms == 0) choose_stretch();
     return;
   }
   down = phases_of(shape.kernel.height, shape.stride.height, shape.dilation.height, layout == InputLayout::kPatches);
@@ -73,6 +77,20 @@ void Geometry::lay_out_input(const Machine& machine) {
   flat = !split_lines && (filters > 1 || images > 1 || pitch == piece.width);
 }
 
+/// A range and the next pass's must not collide in local memory, where only their distance modulo its size counts.
+void Geometry::choose_stretch() {
+  const Index period = 2 * input_room;
+  input_room = 0;
+  for (Index together = runs; together >= 1; --together) {
+    if (runs % together != 0) continue;
+    const Index apart = together * run / plane_terms * plane_floats;
+    const Index room = apart <= period / 2 ? period / 2 : std::min(apart % period, period - apart % period);
+    if (room <= input_room) continue;
+    input_room = room;
+    stretch = together * run;
+  }
+}
+
 void Geometry::count_rows(const Machine& machine) {
   offsets_in_first_row = !problem.channelwise() && (flat || piece.height == 1);
   rows = (offsets_in_first_row ? 1 : 2) + output_rows();
@@ -89,20 +107,20 @@ void Geometry::count_rows(const Machine& machine) {
 
 void Geometry::lay_out_output(const Machine& machine) {
   const Size2 output = problem.output;
-  output_pitch = flat ? pitch : piece.width;
+  output_pitch = flat && layout != InputLayout::kDirect ? pitch : piece.width;
   piece_floats = piece.height * images * output_pitch;
-  const bool whole = piece == output && pixel_chips == 1;
+  const bool whole = piece == output && pieces() == 1;
   const bool contiguous =
       images == 1 && output_pitch == piece.width && (filters == 1 || (whole && problem.filters() % filters == 0));
-  direct_output = contiguous && problem.shape.relu == relu_on_array && !reloads();
-  const bool adjoin = direct_output ? whole && problem.filters() % (problem.sums() * filters) == 0 : !reloads();
+  direct_output = contiguous && problem.shape.relu == relu_on_array && !reloads() && !problem.part;
+  const bool adjoin = direct_output ? whole && problem.filters() % (way_sums * filters) == 0 : !reloads() && (ways == 1 || way_sums % row_sums == 0);
   range_sums = adjoin ? row_sums : 1;
   // Three ranges in a row would each get a quarter.
   const Index room = adjoin ? std::min(memory_floats(machine, kColumns), kLongestRange) / row_sums
                             : memory_floats(machine, row_sums == 2 ? 2 : 1);
   output_room = room / (post_drain ? 2 : 1);
   const auto axis = split_lines ? &Size2::width : &Size2::height;
-  cut = {output.*axis, piece.*axis, pixel_chips, !direct_output};
+  cut = {output.*axis, piece.*axis, pieces(), !direct_output};
 }
 
 void Geometry::size_input_range() {

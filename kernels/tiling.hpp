@@ -2,6 +2,8 @@
 // The planner's mapping for everything with windows and filters: what it may choose, and the sizes that follow.
 // docs/kernels.md draws it.
 
+#include <optional>
+
 #include "kernels/pieces.hpp"
 
 namespace catena {
@@ -21,6 +23,15 @@ struct Problem {
   bool matrices = false;     ///< the image is the second operand, and a bias belongs to a pixel
   Index signs = 0;           ///< in a binary product's sum
   bool fixed_image = false;  ///< the image is a layer's weights, so packing it is one-time
+  /// What lies beside the image is read in place of its padding. That spoils the outputs on the borders.
+  bool skips_padding = false;
+  /// Set if `output` is only every `step`th line and column, from `first`, of planes of the size `whole`.
+  struct Part {
+    Size2 whole;
+    Size2 first{0, 0};
+    Size2 step;
+  };
+  std::optional<Part> part;
 
   [[nodiscard]] bool channelwise() const { return operation >= Operation::kChannelSum; }
   [[nodiscard]] bool weighted() const { return operation != Operation::kChannelMax; }
@@ -28,6 +39,15 @@ struct Problem {
   [[nodiscard]] Index sums() const { return operation == Operation::kProduct ? 2 * kColumns : kColumns; }
   [[nodiscard]] Index terms() const { return channelwise() ? shape.kernel.area() : shape.terms(); }
   [[nodiscard]] Index filters() const { return shape.filters / shape.groups; }
+  [[nodiscard]] Index outputs() const { return shape.batch * shape.filters * output.area(); }
+  /// Whether the array can read the input where it lies.
+  [[nodiscard]] bool readable() const {
+    return skips_padding || (shape.padded() == shape.image && output == shape.output() && signs == 0 && !part);
+  }
+  /// Whether one step along that input also leads from a line's last output to the next line's first.
+  [[nodiscard]] bool lines_adjoin() const {
+    return shape.stride.height * shape.image.width == shape.stride.width * output.width;
+  }
 };
 
 /// The binary product takes this many words in this many rows, and its counts fit a byte for this many blocks.
@@ -47,7 +67,7 @@ enum class InputLayout : std::uint8_t {
 };
 
 /// An output's terms are cut into *passes* of one term a row, and a pass into *runs* that share a range of input. A
-/// launch adds one pass to one *piece* of the image on each chip, for `filters` filters in each of the chip's sums.
+/// launch adds one pass to `ways` *pieces* of the image on each chip, for `filters` filters in each of the chip's sums.
 struct Tiling {
   InputLayout layout = InputLayout::kDirect;
   Index images = 1;  ///< side by side in each line
@@ -55,6 +75,7 @@ struct Tiling {
   Index filters = 1;
   int filter_chips = 1;
   int pixel_chips = 1;
+  int ways = 1;  ///< groups of a chip's columns, which have the same filters and a piece each
   Index run = 1;
   Index runs = 1;
   bool keep_input = false;  ///< a run's range holds its terms of all passes, and stays for all filters
@@ -65,6 +86,8 @@ struct Tiling {
 
   [[nodiscard]] Index depth() const { return run * runs; }
   [[nodiscard]] int chips() const { return filter_chips * pixel_chips; }
+  /// The pieces in a launch.
+  [[nodiscard]] Index pieces() const { return Index{pixel_chips} * ways; }
 };
 
 /// Chips take `ways` pieces in each round. They share their loop counts, so what is left at the end is cut into smaller
@@ -124,7 +147,7 @@ struct Geometry : Tiling {
 
   /// Which of an output's terms a pass has at one place in its chain.
   [[nodiscard]] Index term(Index pass, Index place) const {
-    return keep_input ? (place / run * passes + pass) * run + place % run : pass * depth() + place;
+    return (place / stretch * passes + pass) * stretch + place % stretch;
   }
   /// Where a tap reads, from its channel's start.
   [[nodiscard]] Index tap_offset(Index tap) const;
@@ -146,6 +169,8 @@ struct Geometry : Tiling {
 
   Problem problem;
   Index passes = 1;
+  Index stretch = 1;  ///< neighbouring terms in a pass, and so the step from one pass to the next
+  Index way_sums = 1;  ///< the sums that share a piece on a chip
   Index tile_filters = 1;  ///< in a launch, over all chips
   Index filter_tiles = 1;
   bool split_lines = false;  ///< a piece is part of a line
@@ -182,6 +207,7 @@ struct Geometry : Tiling {
 
  private:
   void lay_out_input(const Machine& machine);
+  void choose_stretch();
   void lay_out_output(const Machine& machine);
   void size_input_range();
   void count_rows(const Machine& machine);

@@ -183,9 +183,9 @@ class ArgumentsWriter {
       fail("--emit-c: this plan's {} launches need tables of over {} entries\n  use a smaller batch",
            grouped(plan_.launches()), grouped(kMostTableEntries));
     }
-    std::string line = fmt::format("static const Ull {}[] = {{", name);
+    std::string line = fmt::format("  static const Ull {}[] = {{", name);
     for (const Index place : places) {
-      if (line.size() > kLineLength) text_.tables += std::exchange(line, " ") + '\n';
+      if (line.size() > kLineLength) text_.tables += std::exchange(line, "   ") + '\n';
       line += fmt::format(" {},", number(values[place] - base));
     }
     text_.tables += line + " };\n";

@@ -1,5 +1,6 @@
 #include "host/emit/emit_c.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "host/emit/arguments.hpp"
@@ -159,8 +160,8 @@ std::string definition(const MatmulShape& shape) {
                      shape.relu ? "sum < 0 ? 0 : sum" : "sum");
 }
 
-std::string function_name(const Packing& packing) {
-  return fmt::format("{}_{}", packing.unpacks() ? "read" : "write", kBufferNames[packing.packed]);
+std::string function_name(const Packing& packing, std::string_view suffix) {
+  return fmt::format("{}_{}{}", packing.unpacks() ? "read" : "write", kBufferNames[packing.packed], suffix);
 }
 
 std::string packing_statement(const Packing& packing, const std::string& inside, const std::string& element) {
@@ -178,7 +179,7 @@ std::string packing_statement(const Packing& packing, const std::string& inside,
   }
 }
 
-std::string packing_text(const Packing& packing) {
+std::string packing_text(const Packing& packing, std::string_view suffix) {
   std::string variables;
   std::string loops;
   std::vector<std::vector<std::string>> terms(packing.coordinates.size());
@@ -208,13 +209,21 @@ std::string packing_text(const Packing& packing) {
   if (place.empty()) place.emplace_back("0");
   const std::string element = fmt::format("{}[{}]", kBufferNames[packing.tensor], fmt::join(place, " + "));
   return fmt::format("\n{}static void {}(void)\n{{\n  long n = 0{};\n\n{}  {{\n{}\n    {};\n    n++;\n  }}\n}}\n",
-                     packing.once ? "/* A deployed model does this once. */\n" : "", function_name(packing), variables,
+                     packing.once ? "/* A deployed model does this once. */\n" : "", function_name(packing, suffix), variables,
                      loops, body, packing_statement(packing, fmt::format("{}", fmt::join(inside, " && ")), element));
 }
 
-std::string driver_text(const Plan& plan, const Machine& machine, const Addresses& addresses) {
+/// A stage of the plan, with what tells its functions from those of the others.
+struct Stage {
+  const Plan& plan;
+  Addresses addresses;
+  std::string suffix;
+};
+
+std::string driver_text(const Stage& stage, const Machine& machine) {
+  const auto& [plan, addresses, suffix] = stage;
   const ArgumentsText arguments = arguments_text(plan, machine, addresses);
-  const RegionText region = region_text(plan.program());
+  const RegionText region = region_text(plan.program(), suffix);
   std::string variables;
   std::string loops;
   for (const Loop& loop : plan.outline().loops) {
@@ -224,11 +233,10 @@ std::string driver_text(const Plan& plan, const Machine& machine, const Addresse
   }
   // The authors' converter gives a drain the chips of the region above it, so none stands above the region.
   return fmt::format(
-      "\n{}static void drain(void);\n\nstatic void run_array(void)\n{{\n{}{}  long n, chip{};\n\n{}  {{\n{}{}{}  }}\n  "
-      "drain();\n}}\n\n"
-      "static void drain(void)\n{{\n//EMAX5A drain_dirty_lmm\n}}\n",
-      arguments.tables, region.declarations, arguments.declarations, variables, loops, arguments.assignments,
-      arguments.drains ? "  if (drain_first) drain();\n" : "", region.region);
+      "\nstatic void drain{0}(void);\n\nstatic void run_array{0}(void)\n{{\n{1}{2}{3}  long n, chip{4};\n\n{5}  {{\n{6}{7}{8}  }}\n"
+      "  drain{0}();\n}}\n\nstatic void drain{0}(void)\n{{\n//EMAX5A drain_dirty_lmm\n}}\n",
+      suffix, arguments.tables, region.declarations, arguments.declarations, variables, loops, arguments.assignments,
+      arguments.drains ? fmt::format("  if (drain_first) drain{}();\n", suffix) : "", region.region);
 }
 
 std::string header_text(const Plan& plan, const Workload& workload, const Machine& machine) {
@@ -247,54 +255,76 @@ std::string header_text(const Plan& plan, const Workload& workload, const Machin
   return text;
 }
 
-std::string main_text(const Plan& plan, const Machine& machine, const Addresses& addresses, Address bytes,
-                      std::uint32_t seed) {
-  const Outline& outline = plan.outline();
-  std::string text =
-      fmt::format("\nint main(int argc, char **argv)\n{{\n  open_array({}, {});\n", bytes, machine.units);
-  for (const Buffer buffer : kBuffers) {
-    if (outline.floats[buffer] > 0)
-      text += fmt::format("  {} = (float *)(memory + {});\n", kBufferNames[buffer], addresses[buffer]);
+std::string pointers_text(const Stage& stage, std::span<const Buffer> buffers) {
+  std::string text;
+  for (const Buffer buffer : buffers) {
+    if (stage.plan.outline().floats[buffer] > 0)
+      text += fmt::format("  {} = (float *)(memory + {});\n", kBufferNames[buffer], stage.addresses[buffer]);
   }
+  return text;
+}
+
+std::string calls_text(const Stage& stage) {
+  std::string text = '\n' + pointers_text(stage, std::span{kBuffers}.subspan(kOperandBuffers));
+  for (const bool unpack : {false, true}) {
+    for (const Packing& packing : stage.plan.outline().packings) {
+      if (packing.unpacks() == unpack) text += fmt::format("  {}();\n", function_name(packing, stage.suffix));
+    }
+    if (!unpack) text += fmt::format("  run_array{}();\n", stage.suffix);
+  }
+  return text;
+}
+
+std::string main_text(const std::vector<Stage>& stages, const Machine& machine, Address bytes, std::uint32_t seed) {
+  const Outline& outline = stages.front().plan.outline();
+  std::string text =
+      fmt::format("\nint main(int argc, char **argv)\n{{\n  open_array({}, {});\n", bytes, machine.units) +
+      pointers_text(stages.front(), std::span{kBuffers}.first(kOperandBuffers));
   for (const Buffer buffer : {Buffer::kFirst, Buffer::kSecond, Buffer::kBias}) {
     if (outline.floats[buffer] > 0)
       text += fmt::format("  fill({}, {}, {}u);\n", kBufferNames[buffer], outline.floats[buffer], seed);
     ++seed;
   }
-  for (const bool unpack : {false, true}) {
-    for (const Packing& packing : outline.packings) {
-      if (packing.unpacks() == unpack) text += fmt::format("  {}();\n", function_name(packing));
-    }
-    if (!unpack) text += "  run_array();\n";
-  }
+  for (const Stage& stage : stages) text += calls_text(stage);
   return text + fmt::format("  return check({}, argc > 1 ? argv[1] : NULL);\n}}\n", outline.floats[Buffer::kOutput]);
 }
 
-}  // namespace
-
-std::string emit_c(const Plan& plan, const Workload& workload, const Machine& machine, std::uint32_t seed) {
+void check_fits(const Plan& plan) {
   if (plan.program().chips > kMostChips)
     fail("--emit-c: the plan uses {} chips, but IMAX C takes at most {}\n  use --set chips={}", plan.program().chips,
          kMostChips, kMostChips);
   if (plan.outline().lanes > 1)
     fail("--emit-c: the plan uses {} lanes, but the program drives one\n  use --set lanes=1", plan.outline().lanes);
+}
+
+}  // namespace
+
+std::string emit_c(const Plan& plan, const Workload& workload, const Machine& machine, std::uint32_t seed) {
   if (machine.units > kMostUnits) fail("--emit-c: IMAX C takes at most {} units, not {}", kMostUnits, machine.units);
   AddressSpace space;
-  const Addresses addresses = place(plan, space);
+  std::vector<Stage> stages;
+  for (const Plan* stage : plan.stages()) {
+    check_fits(*stage);
+    stages.push_back(stages.empty() ? Stage{*stage, place(*stage, space)}
+       : Stage{*stage, place_copies(*stage, space, stages.front().addresses), fmt::format("_{}", stages.size() + 1)});
+  }
   const Address bytes = space.reserve(0);
   if (bytes > kMostBytes)
     fail("--emit-c: the buffers take {} bytes, but the program has room for {}", grouped(bytes), grouped(kMostBytes));
 
   std::string text = header_text(plan, workload, machine) + std::string{kPrologue} + '\n';
   for (const Buffer buffer : kBuffers) {
-    if (buffer <= Buffer::kOutput || plan.outline().floats[buffer] > 0)
+    const auto used = [&](const Stage& stage) { return stage.plan.outline().floats[buffer] > 0; };
+    if (buffer <= Buffer::kOutput || std::ranges::any_of(stages, used))
       text += fmt::format("static float *{};\n", kBufferNames[buffer]);
   }
-  for (const Packing& packing : plan.outline().packings) text += packing_text(packing);
-  text += driver_text(plan, machine, addresses);
+  for (const Stage& stage : stages) {
+  for (const Packing& packing : stage.plan.outline().packings) text += packing_text(packing, stage.suffix);
+  text += driver_text(stage, machine);
+  }
   text += fmt::format("\nstatic double definition(long at)\n{{\n{}}}\n",
                       std::visit([](const auto& shape) { return definition(shape); }, workload));
-  return text + std::string{kCheck} + main_text(plan, machine, addresses, bytes, seed);
+  return text + std::string{kCheck} + main_text(stages, machine, bytes, seed);
 }
 
 }  // namespace catena

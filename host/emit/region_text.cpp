@@ -11,10 +11,10 @@ using Kind = ValueInfo::Kind;
 
 class RegionWriter {
  public:
-  explicit RegionWriter(const Program& program) : program_{program}, names_(program.values.size()) {
+  RegionWriter(const Program& program, std::string_view suffix) : program_{program}, suffix_{suffix}, names_(program.values.size()) {
     for (const Statement& statement : program.statements) {
       if (const Exe* exe = std::get_if<Exe>(&statement.action)) {
-        if (exe->feedback != Feedback::kNone) name_counter(*exe);
+        if (exe->feedback != Feedback::kNone) program[exe->in[0]].constant() ? name_counter(*exe) : name_sum(*exe);
       } else if (const Mop* mop = std::get_if<Mop>(&statement.action);
                  mop != nullptr && !mop->increment && info(mop->op).registers() == 1) {
         for (const Value address : {mop->base, mop->offset}) name_address(address);
@@ -25,8 +25,8 @@ class RegionWriter {
   }
 
   RegionText write() {
-    std::string text = fmt::format("{}//EMAX5A begin {} mapdist={}\n  for (CHIP=0; CHIP<{}; CHIP++) {{\n", before_,
-                                   program_.name, program_.mapdist, program_.chips);
+    std::string text = fmt::format("{}//EMAX5A begin {}{} mapdist={}\n  for (CHIP=0; CHIP<{}; CHIP++) {{\n", before_,
+                                   program_.name, suffix_, program_.mapdist, program_.chips);
     if (program_.outer_loop)
       text += fmt::format("  for (INIT1=1,LOOP1=outer_count,{}; LOOP1--; INIT1=0) {{\n", outer_start_);
     text += fmt::format("  for (INIT0=1,LOOP0=inner_count,{}; LOOP0--; INIT0=0) {{\n", inner_start_);
@@ -35,7 +35,8 @@ class RegionWriter {
     for (const Statement& statement : program_.statements) order.push_back(&statement);
     std::ranges::stable_sort(order, {}, [&](const Statement* statement) {
       const Exe* exe = std::get_if<Exe>(&statement->action);
-      return std::pair{statement->site.cell.row, exe == nullptr || names_[exe->out.id].empty()};
+      const bool named = (exe != nullptr && !names_[exe->out.id].empty()) || std::ranges::count(sums_, statement->site.cell) > 0;
+      return std::pair{statement->site.cell.row, !named};
     });
     int row = -1;
     for (const Statement* statement : order) {
@@ -67,6 +68,13 @@ class RegionWriter {
     } else {
       before_ += fmt::format("  for (CHIP=0; CHIP<{}; CHIP++) {};\n", program_.chips, start);
     }
+  }
+
+  /// An accumulator that starts from a load has that load's name.
+  void name_sum(const Exe& exe) {
+    const Cell cell = sums_.emplace_back(program_[exe.out].cell);
+    names_[exe.in[0].id] = names_[exe.out.id] = fmt::format("sum{}_{}", cell.row, cell.column);
+    declared_ += ", " + names_[exe.out.id];
   }
 
   /// An ALU's register cannot be an address.
@@ -108,12 +116,14 @@ class RegionWriter {
   }
 
   const Program& program_;
+  std::string_view suffix_;
+  std::vector<Cell> sums_;
   std::vector<std::string> names_;  ///< by value, of the results that are not spelt as registers
   std::string declared_, before_, outer_start_, inner_start_;
 };
 
 }  // namespace
 
-RegionText region_text(const Program& program) { return RegionWriter{program}.write(); }
+RegionText region_text(const Program& program, std::string_view suffix) { return RegionWriter{program, suffix}.write(); }
 
 }  // namespace catena

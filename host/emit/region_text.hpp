@@ -13,6 +13,7 @@ struct RegionText {
 
 /// A generated program as an IMAX C region. Its loop counts are the variables `outer_count` and `inner_count`, and its
 /// arguments are variables of their own names. The program may use `exe` and single loads and stores.
-RegionText region_text(const Program& program);
+/// `suffix` follows the region's name.
+RegionText region_text(const Program& program, std::string_view suffix);
 
 }  // namespace catena

@@ -125,8 +125,10 @@ inline std::vector<double> expected(const PoolShape& shape, const Data& data) {
 
 inline std::vector<double> expected(const ElementwiseShape& shape, const Data& data) {
   std::vector<double> values{data.first.begin(), data.first.end()};
-  for (Index at = 0; at < shape.size; ++at)
-    values[at] = shape.kind == ElementwiseShape::Kind::kAdd ? values[at] + data.second[at] : std::max(values[at], 0.0);
+  for (Index at = 0; at < shape.size; ++at) {
+    if (shape.kind == ElementwiseShape::Kind::kAdd) values[at] += data.second[at];
+    if (shape.rectifies()) values[at] = std::clamp<double>(values[at], 0, shape.ceiling);
+  }
   return values;
 }
 

@@ -2,6 +2,7 @@
 
 #include "kernel_checks.hpp"
 #include "kernels/classic.hpp"
+#include "kernels/matrix_vector.hpp"
 #include "kernels/prediction.hpp"
 
 namespace catena::test::planned {
@@ -74,9 +75,44 @@ RC_GTEST_PROP(Planner, TheBinaryProductIsExactForAnyDepth, ()) {
 RC_GTEST_PROP(Planner, MapsAnyPooling, ()) { check_plan(draw_pool(), draw_machine()); }
 
 RC_GTEST_PROP(Planner, MapsReluAndAdd, ()) {
-  check_plan(ElementwiseShape{flip("add") ? ElementwiseShape::Kind::kAdd : ElementwiseShape::Kind::kRelu,
-                              draw("size", 1, flip("long") ? 100'000 : 20)},
-             draw_machine());
+  ElementwiseShape shape{flip("add") ? ElementwiseShape::Kind::kAdd : ElementwiseShape::Kind::kRelu,
+                              draw("size", 1, flip("long") ? 300'000 : 20), flip("relu")};
+  if (shape.rectifies() && flip("clipped")) shape.ceiling = 0.5;
+  check_plan(shape, draw_machine());
+}
+
+/// Programs start for nothing here and the host is slow, so even small layers are worth several stages.
+Machine draw_staging_machine() {
+  Machine machine = draw_machine();
+  machine.host.cold = machine.host.warm = {};
+  machine.host.bytes_per_cycle = 0.01;
+  machine.host.operation = 1000;
+  return machine;
+}
+
+RC_GTEST_PROP(Planner, TheArrayMayRedoBordersAndApplyRelu, ()) {
+  const bool depthwise = flip("depthwise");
+  ConvShape shape = depthwise ? draw_conv(1, 1, draw("groups", 1, 9)) : draw_conv(draw("channels", 1, 9), draw("filters", 1, 13), draw("groups", 1, 2));
+  shape.image = {shape.image.height + draw("taller", 10, 30), shape.image.width + draw("wider", 10, 30)};
+  const Machine machine = draw_staging_machine();
+  RC_PRE(Planner{machine}.plan(shape)->stages().size() > 1U);
+  check_plan(shape, machine);
+}
+
+RC_GTEST_PROP(Planner, TheArrayMayRedoTheBordersOfAPooling, ()) {
+  PoolShape shape = draw_pool();
+  shape.image = {shape.stride.height * draw("height", 12, 24), shape.image.width + draw("wider", 10, 30)};
+  const Machine machine = draw_staging_machine();
+  RC_PRE(Planner{machine}.plan(shape)->stages().size() > 1U);
+  check_plan(shape, machine);
+}
+
+RC_GTEST_PROP(Planner, MapsMatrixTimesVector, ()) {
+  const bool deep = flip("deep");
+  const MatmulShape shape{draw("rows", 1, deep ? 20 : 900), draw("depth", 1, deep ? 20'000 : 300), 1, false, flip("bias"), flip("relu")};
+  const Machine machine = draw_machine();
+  check_plan(shape, machine);
+  for (const auto& plan : matrix_vector_plans(shape, machine)) RC_ASSERT(fault(*plan, shape, machine, {.threads = 2}) == "");
 }
 
 RC_GTEST_PROP(Planner, NeverLosesToClassicAndPredictsLargeLayers, ()) {

@@ -10,18 +10,18 @@ using Operation = Problem::Operation;
 
 Tiling draw_pieces(const Problem& problem, const Machine& machine) {
   const ConvShape& shape = problem.shape;
-  const bool direct =
-      shape.padded() == shape.image && problem.output == shape.output() && problem.signs == 0 && flip("direct");
+  const bool direct = problem.readable() && flip("direct");
   Tiling tiling{.layout = static_cast<InputLayout>(direct ? 0 : draw("layout", 1, 3)),
                 .piece = problem.output,
                 .filters = flip("one filter") ? 1 : draw("filters", 1, 3),
                 .filter_chips = static_cast<int>(draw("filter chips", 1, machine.chips))};
   tiling.pixel_chips = machine.chips / tiling.filter_chips;
+  if (problem.operation != Operation::kBinary && flip("several ways")) tiling.ways = problem.channelwise() ? kColumns : 2;
   if (flip("split lines")) {
     tiling.piece = {1, draw("piece width", 1, problem.output.width)};
   } else {
     if (flip("split image")) tiling.piece.height = draw("piece height", 1, problem.output.height);
-    if (direct && tiling.filters > 1) tiling.piece.height = 1;
+    if (direct && tiling.filters > 1 && !problem.lines_adjoin()) tiling.piece.height = 1;
     if (!direct && flip("side by side")) tiling.images = shape.batch;
   }
   return tiling;
