@@ -28,8 +28,8 @@ HostCounts estimate_counts(const Geometry& g, Index output_ranges) {
   const int reloads = g.reloads() ? outputs : 0;
   const int bias = problem.shape.bias ? 1 : 0;
   const int halves = problem.weighted() ? 2 : 1;
-  const int weight_cells = problem.weighted() ? static_cast<int>(divide_up(kColumns / g.ways, 2)) : 0;
-  const int cells = weight_cells + (problem.channelwise() ? 2 : g.prefetch ? g.ways : 1);
+  const int weight_cells = !problem.weighted() ? 0 : g.ways > 1 ? 1 : 2;
+  const int cells = weight_cells + (problem.channelwise() || g.ways == kColumns ? 2 : g.prefetch ? g.ways : 1);
   return {.register_words = cells * depth + 2 * g.chips() + static_cast<int>(problem.sums()) + kFixedWords,
           .range_words = halves * depth + outputs + reloads + bias,
           .load_descriptors = runs + halves - 1 + bias + reloads,
@@ -101,17 +101,19 @@ double Estimator::least_work(const Geometry& g) const {
   return kCyclesPerIteration * least_iterations(g) / machine_.lanes + packing(g, packed, g.images > 1);
 }
 
-double Estimator::least_cycles(const Geometry& g) {
+double Estimator::least_cycles(const Geometry& g, Index most_filters) {
   prepare(g, g.output_rows());
   const Problem& problem = g.problem;
   // A launch is as long as the output's room allows, or else the input's and the weights'.
   const Index pixel = g.layout == InputLayout::kDirect ? 1 : std::max<Index>(g.input_length / g.copy_floats - 1, 1);
   const Index pixels = std::min(g.images * problem.output.area(), g.input_room / pixel);
   const Index room = memory_floats(machine_, kColumns) / g.row_sums / (g.post_drain ? 2 : 1);
-  const double launches = least_iterations(g) / real(std::clamp<Index>(pixels * g.filter_tiles, 1, room));
+  const double launches = least_iterations(g) / real(std::clamp<Index>(pixels * most_filters, 1, room));
   const double drains = g.post_drain ? 0 : transfer(Direction::kDrain, problem.outputs());
+  const Index input = problem.shape.batch * problem.shape.channels * problem.output.area();
+  const double loads = g.prefetch ? 0 : transfer(Direction::kLoad, std::min(input, problem.shape.input_size()));
   return least_work(g) + cold_.blocking - warm_.blocking +
-         (launches * (warm_.blocking + execution_cycles(*program_, 0)) + drains) / machine_.lanes;
+         (launches * (warm_.blocking + execution_cycles(*program_, 0)) + drains + loads) / machine_.lanes;
 }
 
 double Estimator::transfer(Direction direction, Index floats) const {
@@ -121,9 +123,10 @@ double Estimator::transfer(Direction direction, Index floats) const {
 /// Looks at the usual step from one range to the next. The Sequencer copes with the rest.
 bool Estimator::collides(const Geometry& g) const {
   const auto collide = [](Index size, Index apart, Index room) { return buffers_collide(size, apart, 2 * room); };
+  const Index half = memory_floats(machine_, 1);
   if (g.prefetch && g.passes > 1 && !g.keep_input &&
-      (collide(g.input_length, g.stretch / g.plane_terms * g.plane_floats, g.input_room) ||
-       collide(g.input_length, divide_up(g.stretch, g.plane_terms) * g.plane_floats, g.input_room))) {
+      (collide(g.input_length, g.stretch / g.plane_terms * g.plane_floats, half) ||
+       collide(g.input_length, divide_up(g.stretch, g.plane_terms) * g.plane_floats, half))) {
     return true;
   }
   if (!g.post_drain || !g.direct_output) return false;

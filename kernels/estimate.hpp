@@ -17,7 +17,7 @@ class Estimator {
   /// Two lower bounds for every tiling that differs from `geometry`, which has one filter and a piece of one pixel,
   /// only in its piece, filters and loop order. The first counts only execution and packing, and is the quicker.
   [[nodiscard]] double least_work(const Geometry& geometry) const;
-  double least_cycles(const Geometry& geometry);
+  double least_cycles(const Geometry& geometry, Index most_filters);
   /// None if the tiling does not fit local memory, or its overlapped buffers would collide.
   [[nodiscard]] std::optional<double> cycles(const Geometry& geometry);
 

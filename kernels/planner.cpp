@@ -23,10 +23,12 @@ constexpr Index kMostSigns = Index{1} << 23;
 constexpr Index kRankingSamples = 48;
 constexpr Index kBitsPerRegister = 64;
 
+constexpr double kNoLimit = std::numeric_limits<double>::infinity();
+
 /// The cheapest of the plans that it has been offered.
 struct Choice {
   std::unique_ptr<Plan> plan;
-  double cycles = std::numeric_limits<double>::infinity();
+  double cycles = kNoLimit;
 
   void offer(Choice other) {
     if (other.cycles < cycles) *this = std::move(other);
@@ -47,17 +49,17 @@ Choice cheapest(std::vector<std::unique_ptr<Plan>> plans, const Machine& machine
   return best;
 }
 
-Choice best_tiling(const Problem& problem, const Machine& machine) {
+Choice best_tiling(const Problem& problem, const Machine& machine, double limit) {
   const Problem joined = with_longest_lines(problem);
   Choice best;
-  for (const Tiling& tiling : search_tilings(joined, machine)) best.offer(tiled_plan({joined, tiling, machine}, machine), machine);
+  for (const Tiling& tiling : search_tilings(joined, machine, limit)) best.offer(tiled_plan({joined, tiling, machine}, machine), machine);
   return best;
 }
 
 /// The host pads the input, or else the array computes the borders twice.
-Choice best_padding(Problem problem, const Machine& machine) {
+Choice best_padding(Problem problem, const Machine& machine, double limit) {
   if (problem.channelwise()) problem.shape.groups = 1;
-  Choice best = best_tiling(problem, machine);
+  Choice best = best_tiling(problem, machine, limit);
   const std::vector<Problem> borders = borders_of(problem);
   if (!best.plan || borders.empty()) return best;
   double least = 0;
@@ -66,25 +68,25 @@ Choice best_padding(Problem problem, const Machine& machine) {
   }
   if (least >= host_cycles(machine, best.plan->host_work())) return best;
   problem.skips_padding = true;
-  Choice mended = best_tiling(problem, machine);
+  Choice mended = best_tiling(problem, machine, best.cycles - least / 2);
   for (const Problem& border : borders) {
-    if (mended.cycles < best.cycles) mended.append(best_tiling(border, machine));
+    if (mended.cycles < best.cycles) mended.append(best_tiling(border, machine, best.cycles - mended.cycles));
   }
   best.offer(std::move(mended));
   return best;
 }
 
 /// A sum of several passes is complete only in its store cell. So either the host applies ReLU, or a stage of its own.
-Choice best_relu(Problem problem, const Machine& machine) {
-  if (!problem.shape.relu || problem.terms() < machine.units / 2) return best_padding(problem, machine);
+Choice best_relu(Problem problem, const Machine& machine, double limit = kNoLimit) {
+  if (!problem.shape.relu || problem.terms() < machine.units / 2) return best_padding(problem, machine, limit);
   Choice relu = cheapest(relu_stages(problem.tensors, machine), machine);
   const HostWork work = packing_work(Packing::Kind::kUnpackRelu, problem.outputs(), problem.outputs());
   const bool may_win = relu.cycles < host_cycles(machine, work);
   const bool must_win = relu.cycles < host_cycles(machine, {.operations = work.operations}) && problem.terms() > machine.units;
-  Choice best = must_win ? Choice{} : best_padding(problem, machine);
+  Choice best = must_win ? Choice{} : best_padding(problem, machine, limit);
   if (!may_win) return best;
   problem.shape.relu = false;
-  Choice staged = best_padding(problem, machine);
+  Choice staged = best_padding(problem, machine, limit);
   staged.append(std::move(relu));
   best.offer(std::move(staged));
   return best;
@@ -102,9 +104,11 @@ void offer_classic(Choice& best, const Shape& shape, const Machine& machine) {
 
 Choice choose(const ConvShape& shape, const Machine& machine) {
   const bool depthwise = shape.groups == shape.channels && shape.groups == shape.filters;
-  Choice best = best_relu({Operation::kProduct, shape, shape.output(), tensor_sizes(shape)}, machine);
-  if (depthwise) best.offer(best_relu({Operation::kChannelSum, shape, shape.output(), tensor_sizes(shape)}, machine));
-  offer_classic(best, shape, machine);
+  Choice best;
+  if (depthwise) best = best_relu({Operation::kChannelSum, shape, shape.output(), tensor_sizes(shape)}, machine);
+  best.offer(best_relu({Operation::kProduct, shape, shape.output(), tensor_sizes(shape)}, machine, best.cycles));
+  // The classic mapping makes at most one multiply-add a unit and cycle.
+  if (best.cycles > static_cast<double>(shape.macs()) / machine.units / machine.chips) offer_classic(best, shape, machine);
   return best;
 }
 
@@ -128,7 +132,7 @@ Choice choose(const MatmulShape& shape, const Machine& machine) {
 
 Choice choose(const PoolShape& shape, const Machine& machine) {
   const Operation operation = shape.kind == PoolShape::Kind::kMax ? Operation::kChannelMax : Operation::kChannelSum;
-  return best_padding({operation, shape.as_conv(), shape.output(), tensor_sizes(shape)}, machine);
+  return best_padding({operation, shape.as_conv(), shape.output(), tensor_sizes(shape)}, machine, kNoLimit);
 }
 
 Choice choose(const ElementwiseShape& shape, const Machine& machine) { return cheapest(elementwise_plans(shape, machine), machine); }

@@ -1,7 +1,6 @@
 #include "kernels/search.hpp"
 
 #include <algorithm>
-#include <limits>
 
 #include "kernels/estimate.hpp"
 
@@ -13,6 +12,8 @@ using Operation = Problem::Operation;
 constexpr std::size_t kFinalists = 4;
 /// How far behind the best estimate a finalist may be.
 constexpr double kNearEnough = 1.1;
+/// With more groups of filters than this, one idle group matters little.
+constexpr Index kFewGroups = 16;
 /// How far to look for a size that divides evenly.
 constexpr Index kDivisorTries = 32;
 
@@ -34,13 +35,16 @@ Index divisor_below(Index total, Index most) {
 /// Each choice is made by one function, which calls the next for each value that it tries.
 class Search {
  public:
-  Search(const Problem& problem, const Machine& machine) : problem_{problem}, machine_{machine}, estimator_{machine} {}
+  Search(const Problem& problem, const Machine& machine, double limit) : problem_{problem}, machine_{machine}, limit_{limit}, estimator_{machine} {}
 
   std::vector<Tiling> run() {
     choose_split(1);
     // Several ways keep the columns busy where filters are few, and need fewer planes in local memory.
     if (problem_.channelwise()) choose_split(kColumns);
-    if (problem_.operation == Operation::kProduct && (divide_up(problem_.filters(), kColumns) % 2 == 1)) choose_split(2);
+    for (const int ways : {2, kColumns}) {
+      const Index groups = divide_up(problem_.filters(), problem_.sums() / ways);
+      if (problem_.operation == Operation::kProduct && groups % 2 == 1 && groups < kFewGroups) choose_split(ways);
+    }
     std::vector<Tiling> tilings;
     for (const auto& [cycles, tiling] : best_) tilings.push_back(tiling);
     return tilings;
@@ -70,7 +74,7 @@ class Search {
 
   [[nodiscard]] Index way_sums() const { return problem_.sums() / tiling_.ways; }
   [[nodiscard]] double cycles_to_beat() const {
-    return best_.empty() ? std::numeric_limits<double>::infinity() : best_.front().first;
+    return best_.empty() ? limit_ : std::min(limit_, best_.front().first);
   }
   [[nodiscard]] Geometry geometry() const { return {problem_, tiling_, machine_}; }
 
@@ -197,7 +201,7 @@ class Search {
       // Adding to a post-drained range takes two cells, and a prefetch leaves a cell only one load.
       if (post_drain && (one_pass ? tiling_.row_sums == 3 : tiling_.row_sums != 2 || !problem_.weighted())) continue;
       for (const bool prefetch : {false, true}) {
-        if (prefetch && problem_.operation != Operation::kProduct) continue;
+        if (prefetch && (problem_.operation != Operation::kProduct || tiling_.ways == kColumns)) continue;
         tiling_.post_drain = post_drain;
         tiling_.prefetch = prefetch;
         choose_filters();
@@ -207,9 +211,7 @@ class Search {
 
   void choose_filters() {
     const Geometry least = least_geometry();
-    if (least.rows > machine_.units || least.input_length > least.input_room ||
-        estimator_.least_cycles(least) >= cycles_to_beat())
-      return;
+    if (least.rows > machine_.units || least.input_length > least.input_room) return;
     // A maximum's earlier passes are loaded into quarters.
     if (least.reloads() && tiling_.row_sums != kColumns) return;
     const Index all = least.filter_tiles;
@@ -218,6 +220,7 @@ class Search {
     for (Index limit = std::max<Index>(most, 1); limit >= 1; limit = limit * 3 / 4) {
       const Index filters = balanced(all, limit);
       if (filters == std::exchange(last, filters)) continue;
+      if (estimator_.least_cycles(least, filters) >= cycles_to_beat()) return;
       choose_piece(filters);
       // Only a divisor lets whole planes go straight to the output.
       const Index divisor = divisor_below(problem_.filters(), filters);
@@ -289,13 +292,14 @@ class Search {
     const auto place = std::ranges::lower_bound(best_, *cycles, {}, &Entry::first);
     if (place != best_.end() && place->first == *cycles) return;
     best_.emplace(place, *cycles, tiling_);
-    while (best_.size() > kFinalists || best_.back().first > kNearEnough * cycles_to_beat()) best_.pop_back();
+    while (best_.size() > (problem_.part ? 1 : kFinalists) || best_.back().first > kNearEnough * cycles_to_beat()) best_.pop_back();
   }
 
   using Entry = std::pair<double, Tiling>;
 
   const Problem& problem_;
   const Machine& machine_;
+  double limit_;
   Estimator estimator_;
   Tiling tiling_;
   std::vector<Entry> best_;
@@ -303,8 +307,8 @@ class Search {
 
 }  // namespace
 
-std::vector<Tiling> search_tilings(const Problem& problem, const Machine& machine) {
-  return Search{problem, machine}.run();
+std::vector<Tiling> search_tilings(const Problem& problem, const Machine& machine, double limit) {
+  return Search{problem, machine, limit}.run();
 }
 
 }  // namespace catena

@@ -58,8 +58,8 @@ std::vector<std::string> describe_tiling(const Geometry& g) {
 class TiledPlan final : public Plan {
  public:
   TiledPlan(const Geometry& geometry, const Machine& machine)
-      : g_{geometry},
-        problem_{g_.problem},
+      : problem_{geometry.problem},
+        g_{problem_, geometry, machine},
         shape_{problem_.shape},
         tile_{build_tile_program(g_, machine)},
         input_{problem_.matrices ? Buffer::kSecond : Buffer::kFirst},
@@ -349,8 +349,8 @@ class TiledPlan final : public Plan {
     }
   }
 
+  const Problem problem_;
   const Geometry g_;
-  const Problem& problem_;
   const ConvShape& shape_;
   const TileProgram tile_;
   Buffer input_;  ///< each as the array reads or writes it

@@ -141,7 +141,7 @@ struct Phases {
 /// Whose weights are in local memory at a time.
 enum class Residence : std::uint8_t { kLaunch, kTile, kAll };
 
-/// A tiling of a problem, with all that follows from it. Sizes are in floats.
+/// A tiling of a problem, with all that follows from it. The problem must outlive it. Sizes are in floats.
 struct Geometry : Tiling {
   Geometry(const Problem& of, const Tiling& tiling, const Machine& machine);
 
@@ -167,7 +167,7 @@ struct Geometry : Tiling {
   [[nodiscard]] Packing::Kind pack_kind() const;
   [[nodiscard]] Packing::Kind unpack_kind() const;
 
-  Problem problem;
+  const Problem& problem;
   Index passes = 1;
   Index stretch = 1;  ///< neighbouring terms in a pass, and so the step from one pass to the next
   Index way_sums = 1;  ///< the sums that share a piece on a chip

@@ -16,7 +16,7 @@ Tiling draw_pieces(const Problem& problem, const Machine& machine) {
                 .filters = flip("one filter") ? 1 : draw("filters", 1, 3),
                 .filter_chips = static_cast<int>(draw("filter chips", 1, machine.chips))};
   tiling.pixel_chips = machine.chips / tiling.filter_chips;
-  if (problem.operation != Operation::kBinary && flip("several ways")) tiling.ways = problem.channelwise() ? kColumns : 2;
+  if (problem.operation != Operation::kBinary && flip("several ways")) tiling.ways = flip("four ways") ? kColumns : 2;
   if (flip("split lines")) {
     tiling.piece = {1, draw("piece width", 1, problem.output.width)};
   } else {
@@ -48,7 +48,7 @@ Tiling draw_tiling(const Problem& problem, const Machine& machine) {
   if (one_pass || problem.weighted()) tiling.row_sums = static_cast<int>(draw("sums in a row", 2, 4));
   if (tiling.row_sums == 3 && problem.sums() == kColumns) tiling.row_sums = kColumns;
   tiling.post_drain = (tiling.row_sums == 2 || (one_pass && tiling.row_sums == 4)) && flip("post-drain");
-  tiling.prefetch = problem.operation == Operation::kProduct && flip("prefetch");
+  tiling.prefetch = problem.operation == Operation::kProduct && tiling.ways < kColumns && flip("prefetch");
   tiling.filters_outside = flip("filters outside");
   return tiling;
 }
