@@ -10,7 +10,8 @@ namespace {
 constexpr Index kStep = 2 * kColumns;
 
 int stack_rows(const ElementwiseShape& shape) {
-  return 1 + (shape.kind == ElementwiseShape::Kind::kAdd ? 2 : 0) + (shape.rectifies() ? 2 : 0) + (shape.clips() ? 3 : 0);
+  return 1 + (shape.kind == ElementwiseShape::Kind::kAdd ? 2 : 0) + (shape.rectifies() ? 2 : 0) +
+         (shape.clips() ? 3 : 0);
 }
 
 /// min(value, ceiling) in three rows from `row`. Floats without a sign are ordered as their bits are, and NaNs pass.
@@ -19,9 +20,12 @@ void clip(ProgramBuilder& p, int row, Columns& values, float ceiling) {
   const auto bits = std::bit_cast<Word>(ceiling);
   const auto infinity = std::bit_cast<Word>(std::numeric_limits<float>::infinity());
   Columns over;
-  for (int i = 0; i < kColumns; ++i) over[i] = p.exe({.op = Op::kSub, .a = values[i], .b = both(bits), .cell = Cell{row, i}});
-  for (int i = 0; i < kColumns; ++i) over[i] = p.exe({.op = Op::kCmpLe, .a = over[i], .b = both(infinity - bits), .cell = Cell{row + 1, i}});
-  for (int i = 0; i < kColumns; ++i) values[i] = p.exe({.op = Op::kCmov, .a = over[i], .b = both(bits), .c = values[i], .cell = Cell{row + 2, i}});
+  for (int i = 0; i < kColumns; ++i)
+    over[i] = p.exe({.op = Op::kSub, .a = values[i], .b = both(bits), .cell = Cell{row, i}});
+  for (int i = 0; i < kColumns; ++i)
+    over[i] = p.exe({.op = Op::kCmpLe, .a = over[i], .b = both(infinity - bits), .cell = Cell{row + 1, i}});
+  for (int i = 0; i < kColumns; ++i)
+    values[i] = p.exe({.op = Op::kCmov, .a = over[i], .b = both(bits), .c = values[i], .cell = Cell{row + 2, i}});
 }
 
 /// What a plan computes, and from which buffer.
@@ -31,8 +35,8 @@ struct Task {
   Buffer source;
 };
 
-/// Each *stack* of rows takes one block of the tensor in each launch. The last block may run past the tensors' end, into the gap
-/// that follows every buffer.
+/// Each *stack* of rows takes one block of the tensor in each launch. The last block may run past the tensors' end,
+/// into the gap that follows every buffer.
 class ElementwisePlan final : public Plan {
  public:
   ElementwisePlan(const Task& task, const Machine& machine, int stacks, bool overlap)
@@ -40,16 +44,17 @@ class ElementwisePlan final : public Plan {
     const Index most = memory_floats(machine, overlap ? 1 : 2) / kStep;
     const Index rounds = divide_up(divide_up(steps_, most * stacks), machine.lanes) * machine.lanes;
     block_ = divide_up(steps_, rounds * stacks);
-    build(task,
-          {.name = task.shape.kind == ElementwiseShape::Kind::kAdd ? "add" : "relu",
-           .units = machine.units,
-           .outer_loop = false});
+    build(task, {.name = task.shape.kind == ElementwiseShape::Kind::kAdd ? "add" : "relu",
+                 .units = machine.units,
+                 .outer_loop = false});
     set_tensors(task.tensors);
     outline_.overrun = block_ * kStep;
     outline_.loops = {{"block", divide_up(steps_, block_ * stacks), true}};
     outline_.part_loops = 1;
     outline_.lanes = static_cast<int>(std::min<Index>(machine.lanes, parts()));
-    outline_.summary = fmt::format("{}: {} floats an iteration, {} a launch", task.source == Buffer::kOutput ? "ReLU on the array" : "auto", kStep * stacks, grouped(block_ * kStep * stacks));
+    outline_.summary = fmt::format("{}: {} floats an iteration, {} a launch",
+                                   task.source == Buffer::kOutput ? "ReLU on the array" : "auto", kStep * stacks,
+                                   grouped(block_ * kStep * stacks));
     outline_.details = {"chips: 1, since the link sets the pace",
                         overlap ? "transfers: under execution" : "transfers: between launches"};
   }
@@ -57,14 +62,14 @@ class ElementwisePlan final : public Plan {
   /// An idle stack stores to a top of 0, which suppresses its drain. It loads from beyond the end.
   void set_launch(std::span<const Index> at, const Addresses& addresses, Launch& launch) const override {
     launch.set_loops(1, block_);
-      for (const Stream& stream : streams_) {
-        // Each stack works through a stretch of its own, so that its blocks follow each other in local memory.
-        const Index first = (stream.stack * parts() + at[0]) * block_;
-        if (stream.stored && first >= steps_) continue;
-        const Address top = addresses[stream.buffer] + std::min(first, steps_) * kStep * kFloatBytes;
-        launch.set(stream.range.top, top);
-        for (int column = 0; column < kColumns; ++column)
-          launch.set(stream.bases[column], top + column * 2 * kFloatBytes);
+    for (const Stream& stream : streams_) {
+      // Each stack works through a stretch of its own, so that its blocks follow each other in local memory.
+      const Index first = (stream.stack * parts() + at[0]) * block_;
+      if (stream.stored && first >= steps_) continue;
+      const Address top = addresses[stream.buffer] + std::min(first, steps_) * kStep * kFloatBytes;
+      launch.set(stream.range.top, top);
+      for (int column = 0; column < kColumns; ++column)
+        launch.set(stream.bases[column], top + column * 2 * kFloatBytes);
     }
     launch.set(start_, step_back(0, kStep * kFloatBytes));
   }
@@ -81,13 +86,17 @@ class ElementwisePlan final : public Plan {
   /// Loads a row's eight floats, or stores them if given.
   Columns access(ProgramBuilder& p, Buffer buffer, int stack, int row, const Columns& stored = {}) {
     const std::string_view name = stored[0] ? "output" : buffer == Buffer::kSecond ? "second" : "first";
-    const auto argument = [&](std::string_view what, int index) { return p.argument(fmt::format("{}_{}[{}]", name, what, index)); };
+    const auto argument = [&](std::string_view what, int index) {
+      return p.argument(fmt::format("{}_{}[{}]", name, what, index));
+    };
     // A cell that prefetches passes no values on, and the first operand must pass the second's row.
     const bool overlaps = overlap_ && buffer != Buffer::kSecond;
-    Stream& stream = streams_.emplace_back(Stream{buffer, stack, static_cast<bool>(stored[0]),
-                                       {.top = argument("top", stack),
-                                        .length = p.literal(block_ * kStep),
-                                        .other_top = overlaps ? argument("other", stack) : Value{}}});
+    Stream& stream = streams_.emplace_back(Stream{buffer,
+                                                  stack,
+                                                  static_cast<bool>(stored[0]),
+                                                  {.top = argument("top", stack),
+                                                   .length = p.literal(block_ * kStep),
+                                                   .other_top = overlaps ? argument("other", stack) : Value{}}});
     Columns loaded;
     for (int column = 0; column < kColumns; ++column) {
       stream.bases[column] = argument("base", stack * kColumns + column);

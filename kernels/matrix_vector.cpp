@@ -66,14 +66,30 @@ class MatrixVectorPlan final : public Plan {
     const Value block_at = p.exe({.op = Op::kAdd, .a = walk_.line, .b = walk_.position});
     vector_ = {.top = p.argument("vector"), .length = p.argument("vector_length")};
     block_length_ = p.argument("block_length");
-    const Value x = p.mop({.op = MemoryOp::kLdwr, .base = vector_.top, .offset = walk_.position, .mask = Mask::kW1, .range = vector_, .cell = Cell{1, 0}});
+    const Value x = p.mop({.op = MemoryOp::kLdwr,
+                           .base = vector_.top,
+                           .offset = walk_.position,
+                           .mask = Mask::kW1,
+                           .range = vector_,
+                           .cell = Cell{1, 0}});
     for (int index = 0; index < rows; ++index) {
-      const Row& row = rows_.emplace_back(Row{p.argument(fmt::format("block[{}]", index)), p.argument(fmt::format("sums[{}]", index))});
+      const Row& row = rows_.emplace_back(
+          Row{p.argument(fmt::format("block[{}]", index)), p.argument(fmt::format("sums[{}]", index))});
       const Range sums{.top = row.sums, .length = p.literal(lines_), .force = p.literal(1)};
       const Cell cell{kFirstRow + index, 0};
       // In IMAX C an accumulator has a name and so no fixed cell. A load in the last column above steers it here.
-      const Value a = p.mop({.op = MemoryOp::kLdwr, .base = row.block, .offset = block_at, .mask = Mask::kW1, .range = {row.block, block_length_}, .cell = Cell{cell.row - 1, kColumns - 1}});
-      const Value old = p.mop({.op = MemoryOp::kLdwr, .base = row.sums, .offset = walk_.output, .mask = Mask::kW0, .range = sums, .cell = cell});
+      const Value a = p.mop({.op = MemoryOp::kLdwr,
+                             .base = row.block,
+                             .offset = block_at,
+                             .mask = Mask::kW1,
+                             .range = {row.block, block_length_},
+                             .cell = Cell{cell.row - 1, kColumns - 1}});
+      const Value old = p.mop({.op = MemoryOp::kLdwr,
+                               .base = row.sums,
+                               .offset = walk_.output,
+                               .mask = Mask::kW0,
+                               .range = sums,
+                               .cell = cell});
       // An accumulator that starts from a load of the cursor's row is folded onto that load.
       const Value sum = p.exe({.op = Op::kFma, .a = old, .b = a, .c = x, .feedback = Feedback::kLine});
       store(p, cell, MemoryOp::kStwr, sum, row.sums, walk_.output, sums);

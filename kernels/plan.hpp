@@ -24,7 +24,7 @@ struct Outline {
   std::vector<std::string> details;  ///< the plan in words
   ProgramPtr program;
   PerBuffer<Index> floats;
-  Index overrun = 0;  ///< floats past the end of a buffer that a range may cover
+  Index overrun = 0;   ///< floats past the end of a buffer that a range may cover
   Index underrun = 0;  ///< and before its start
   std::vector<Packing> packings;
   std::vector<Loop> loops;  ///< outermost first

@@ -52,7 +52,8 @@ Choice cheapest(std::vector<std::unique_ptr<Plan>> plans, const Machine& machine
 Choice best_tiling(const Problem& problem, const Machine& machine, double limit) {
   const Problem joined = with_longest_lines(problem);
   Choice best;
-  for (const Tiling& tiling : search_tilings(joined, machine, limit)) best.offer(tiled_plan({joined, tiling, machine}, machine), machine);
+  for (const Tiling& tiling : search_tilings(joined, machine, limit))
+    best.offer(tiled_plan({joined, tiling, machine}, machine), machine);
   return best;
 }
 
@@ -64,7 +65,8 @@ Choice best_padding(Problem problem, const Machine& machine, double limit) {
   if (!best.plan || borders.empty()) return best;
   double least = 0;
   for (const Problem& border : borders) {
-    least += Estimator{machine}.start_cycles() + best.cycles * static_cast<double>(border.outputs()) / static_cast<double>(problem.outputs());
+    least += Estimator{machine}.start_cycles() +
+             best.cycles * static_cast<double>(border.outputs()) / static_cast<double>(problem.outputs());
   }
   if (least >= host_cycles(machine, best.plan->host_work())) return best;
   problem.skips_padding = true;
@@ -82,7 +84,8 @@ Choice best_relu(Problem problem, const Machine& machine, double limit = kNoLimi
   Choice relu = cheapest(relu_stages(problem.tensors, machine), machine);
   const HostWork work = packing_work(Packing::Kind::kUnpackRelu, problem.outputs(), problem.outputs());
   const bool may_win = relu.cycles < host_cycles(machine, work);
-  const bool must_win = relu.cycles < host_cycles(machine, {.operations = work.operations}) && problem.terms() > machine.units;
+  const bool must_win =
+      relu.cycles < host_cycles(machine, {.operations = work.operations}) && problem.terms() > machine.units;
   Choice best = must_win ? Choice{} : best_padding(problem, machine, limit);
   if (!may_win) return best;
   problem.shape.relu = false;
@@ -108,7 +111,8 @@ Choice choose(const ConvShape& shape, const Machine& machine) {
   if (depthwise) best = best_relu({Operation::kChannelSum, shape, shape.output(), tensor_sizes(shape)}, machine);
   best.offer(best_relu({Operation::kProduct, shape, shape.output(), tensor_sizes(shape)}, machine, best.cycles));
   // The classic mapping makes at most one multiply-add a unit and cycle.
-  if (best.cycles > static_cast<double>(shape.macs()) / machine.units / machine.chips) offer_classic(best, shape, machine);
+  if (best.cycles > static_cast<double>(shape.macs()) / machine.units / machine.chips)
+    offer_classic(best, shape, machine);
   return best;
 }
 
@@ -122,9 +126,9 @@ Choice choose(const MatmulShape& shape, const Machine& machine) {
                        .filters = shape.rows,
                        .bias = shape.bias,
                        .relu = shape.relu};
-  Choice best = best_relu({shape.binary ? Operation::kBinary : Operation::kProduct, conv, conv.image, tensor_sizes(shape), true,
-               shape.binary ? shape.depth : 0, shape.binary || shape.weights},
-              machine);
+  Choice best = best_relu({shape.binary ? Operation::kBinary : Operation::kProduct, conv, conv.image,
+                           tensor_sizes(shape), true, shape.binary ? shape.depth : 0, shape.binary || shape.weights},
+                          machine);
   if (shape.columns == 1 && !shape.binary) best.offer(cheapest(matrix_vector_plans(shape, machine), machine));
   offer_classic(best, shape, machine);
   return best;
@@ -135,7 +139,9 @@ Choice choose(const PoolShape& shape, const Machine& machine) {
   return best_padding({operation, shape.as_conv(), shape.output(), tensor_sizes(shape)}, machine, kNoLimit);
 }
 
-Choice choose(const ElementwiseShape& shape, const Machine& machine) { return cheapest(elementwise_plans(shape, machine), machine); }
+Choice choose(const ElementwiseShape& shape, const Machine& machine) {
+  return cheapest(elementwise_plans(shape, machine), machine);
+}
 
 /// What a kernel must do: operations in units of one float multiply-add's share of an ALU, and floats to move.
 struct Demand {
@@ -184,7 +190,8 @@ std::shared_ptr<const Plan> Planner::plan(const Kernel& kernel) {
     if (known == kernel) return plan;
   }
   std::visit([](const auto& shape) { validate(shape); }, kernel);
-  std::shared_ptr<const Plan> plan = std::visit([&](const auto& shape) { return choose(shape, machine_); }, kernel).plan;
+  std::shared_ptr<const Plan> plan =
+      std::visit([&](const auto& shape) { return choose(shape, machine_); }, kernel).plan;
   if (!plan) {
     fail("no mapping of this kernel fits {} units with {} KiB of local memory\n  16 units and 32 KiB hold any kernel",
          machine_.units, machine_.lmm_kib);

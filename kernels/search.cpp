@@ -35,7 +35,8 @@ Index divisor_below(Index total, Index most) {
 /// Each choice is made by one function, which calls the next for each value that it tries.
 class Search {
  public:
-  Search(const Problem& problem, const Machine& machine, double limit) : problem_{problem}, machine_{machine}, limit_{limit}, estimator_{machine} {}
+  Search(const Problem& problem, const Machine& machine, double limit)
+      : problem_{problem}, machine_{machine}, limit_{limit}, estimator_{machine} {}
 
   std::vector<Tiling> run() {
     choose_split(1);
@@ -73,9 +74,7 @@ class Search {
   }
 
   [[nodiscard]] Index way_sums() const { return problem_.sums() / tiling_.ways; }
-  [[nodiscard]] double cycles_to_beat() const {
-    return best_.empty() ? limit_ : std::min(limit_, best_.front().first);
-  }
+  [[nodiscard]] double cycles_to_beat() const { return best_.empty() ? limit_ : std::min(limit_, best_.front().first); }
   [[nodiscard]] Geometry geometry() const { return {problem_, tiling_, machine_}; }
 
   Geometry least_geometry() {
@@ -292,7 +291,8 @@ class Search {
     const auto place = std::ranges::lower_bound(best_, *cycles, {}, &Entry::first);
     if (place != best_.end() && place->first == *cycles) return;
     best_.emplace(place, *cycles, tiling_);
-    while (best_.size() > (problem_.part ? 1 : kFinalists) || best_.back().first > kNearEnough * cycles_to_beat()) best_.pop_back();
+    while (best_.size() > (problem_.part ? 1 : kFinalists) || best_.back().first > kNearEnough * cycles_to_beat())
+      best_.pop_back();
   }
 
   using Entry = std::pair<double, Tiling>;

@@ -100,7 +100,7 @@ struct ElementwiseShape {
   enum class Kind : std::uint8_t { kRelu, kAdd };
   Kind kind = Kind::kRelu;
   Index size = 1;
-  bool relu = false;  ///< after an add
+  bool relu = false;                                       ///< after an add
   float ceiling = std::numeric_limits<float>::infinity();  ///< of a ReLU's results, as the 6 of ReLU6
 
   [[nodiscard]] bool rectifies() const { return relu || kind == Kind::kRelu; }

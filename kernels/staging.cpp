@@ -10,13 +10,13 @@ PackedWeights pack_weights(const Plan& plan, const Operands& operands) {
            {.second = operands.second, .bias = operands.bias});
   PackedWeights weights;
   for (const Plan* stage : plan.stages()) {
-  PerBuffer<std::vector<float>>& copies = weights.copies_[stage];
-  for (const Packing& packing : stage->outline().packings) {
-    if (!packing.once) continue;
-    std::vector<float>& packed = copies[packing.packed];
-    packed.resize(packing.packed_floats());
-    copy(packing, (packing.tensor == Buffer::kBias ? operands.bias : operands.second).data(), packed.data(), 1);
-  }
+    PerBuffer<std::vector<float>>& copies = weights.copies_[stage];
+    for (const Packing& packing : stage->outline().packings) {
+      if (!packing.once) continue;
+      std::vector<float>& packed = copies[packing.packed];
+      packed.resize(packing.packed_floats());
+      copy(packing, (packing.tensor == Buffer::kBias ? operands.bias : operands.second).data(), packed.data(), 1);
+    }
   }
   return weights;
 }

@@ -106,7 +106,8 @@ class TileBuilder {
   }
 
   Value base(std::vector<TileProgram::Base>& list, std::string_view name, Index offset, Index term = 0, Index way = 0) {
-    return list.emplace_back(TileProgram::Base{p_.argument(fmt::format("{}[{}]", name, list.size())), offset, term, way})
+    return list
+        .emplace_back(TileProgram::Base{p_.argument(fmt::format("{}[{}]", name, list.size())), offset, term, way})
         .value;
   }
 
@@ -122,7 +123,8 @@ class TileBuilder {
   }
 
   Value load_input(Index term, int index, Index offset = 0, Index way = 0) {
-    return load(MemoryOp::kLdwr, base(made_.taps, "tap", offset, term, way), input_at_, inputs_[term / g_.run], 1, index);
+    return load(MemoryOp::kLdwr, base(made_.taps, "tap", offset, term, way), input_at_, inputs_[term / g_.run], 1,
+                index);
   }
 
   [[nodiscard]] int way_columns() const { return kColumns / g_.ways; }
@@ -174,11 +176,16 @@ class TileBuilder {
 
   Columns load_biases() {
     const auto of_pixel = [&](int way) { return load_pixel_bias(way); };
-    Columns biases = problem_.matrices ? by_way(of_pixel) : by_filter([&](int column) { return load_bias(weight_size(), weight_at_, column, 0); });
+    Columns biases = problem_.matrices
+                         ? by_way(of_pixel)
+                         : by_filter([&](int column) { return load_bias(weight_size(), weight_at_, column, 0); });
     ++row_;
     if (!problem_.matrices) return biases;
     return by_way([&](int way) {
-      return p_.exe({.a = {biases[way * way_columns()], Expand::kLowTwice}, .logic = Logic::kAnd, .d = p_.literal(~0ULL), .cell = Cell{row_, way}});
+      return p_.exe({.a = {biases[way * way_columns()], Expand::kLowTwice},
+                     .logic = Logic::kAnd,
+                     .d = p_.literal(~0ULL),
+                     .cell = Cell{row_, way}});
     });
   }
 

@@ -9,7 +9,8 @@ namespace {
 using Axis = Packing::Axis;
 
 std::string describe_input(const Geometry& g) {
-  if (g.layout == InputLayout::kDirect) return g.problem.skips_padding ? "read where it lies, without its padding" : "read where it lies";
+  if (g.layout == InputLayout::kDirect)
+    return g.problem.skips_padding ? "read where it lies, without its padding" : "read where it lies";
   const Index copies = g.down.copies * g.across.copies;
   return fmt::format("packed tile by tile{}{}{}", g.pack_kind() == Packing::Kind::kSigns ? " as signs" : "",
                      copies > 1 ? fmt::format(", in {} shifted copies", copies) : "",
@@ -34,10 +35,11 @@ std::vector<std::string> describe_tiling(const Geometry& g) {
   constexpr std::array kWeightsStay{"loaded for each launch", "loaded for all passes at once", "loaded once"};
   std::vector<std::string> lines{
       fmt::format("array: {} of an output's {} terms, in a program of {} rows; passes: {}; {} {} across the columns{}",
-                  std::min(g.depth(), problem.terms()), grouped(problem.terms()), g.rows, grouped(g.passes),
-                  g.way_sums, filters, g.ways > 1 ? fmt::format(", for {} pixels at once", g.ways) : ""),
-      fmt::format("launch: {} iterations, for {}{}×{} outputs of {} {} on each chip", grouped(g.iterations()), g.ways > 1 ? fmt::format("{} pieces of ", g.ways) : "",
-                  g.piece.height, g.piece.width * g.images, g.filters * g.way_sums, filters),
+                  std::min(g.depth(), problem.terms()), grouped(problem.terms()), g.rows, grouped(g.passes), g.way_sums,
+                  filters, g.ways > 1 ? fmt::format(", for {} pixels at once", g.ways) : ""),
+      fmt::format("launch: {} iterations, for {}{}×{} outputs of {} {} on each chip", grouped(g.iterations()),
+                  g.ways > 1 ? fmt::format("{} pieces of ", g.ways) : "", g.piece.height, g.piece.width * g.images,
+                  g.filters * g.way_sums, filters),
       fmt::format("chips: {} over the {} × {} over {}", g.filter_chips, filters, g.pixel_chips,
                   problem.matrices ? "B" : "the input"),
       fmt::format("{}: {}; {} × {} bytes in local memory{}{}", image, describe_input(g), g.runs, bytes(g.input_length),
@@ -75,7 +77,8 @@ class TiledPlan final : public Plan {
     outline_.overrun = g_.input_length;
     if (problem_.skips_padding) {
       outline_.underrun = shape_.pad.height * shape_.image.width + shape_.pad.width;
-      outline_.overrun += problem_.output.height * g_.line_step + problem_.output.width * g_.pixel_step - std::min(shape_.image.area(), problem_.output.height * g_.line_step);
+      outline_.overrun += problem_.output.height * g_.line_step + problem_.output.width * g_.pixel_step -
+                          std::min(shape_.image.area(), problem_.output.height * g_.line_step);
     }
     outline_.program = tile_.program;
     outline_.loops = nest<Loop>({"group", shape_.groups}, {"image", shape_.batch / g_.images}, {"y", g_.lines},
@@ -84,12 +87,12 @@ class TiledPlan final : public Plan {
     outline_.loops.push_back({"pass", g_.passes, true});
     outline_.lanes = static_cast<int>(std::min<Index>(machine.lanes, parts()));
     outline_.drains_every_launch = g_.reloads();
-    outline_.summary =
-        fmt::format("{}: {} terms down the rows, {} {} across, {}×{} outputs a launch", describe_part(problem_), g_.depth(), g_.tile_filters,
-                    problem_.matrices        ? "lines"
-                    : problem_.channelwise() ? "channels"
-                                             : "filters",
-                    g_.tile.height, g_.tile.width * g_.images);
+    outline_.summary = fmt::format("{}: {} terms down the rows, {} {} across, {}×{} outputs a launch",
+                                   describe_part(problem_), g_.depth(), g_.tile_filters,
+                                   problem_.matrices        ? "lines"
+                                   : problem_.channelwise() ? "channels"
+                                                            : "filters",
+                                   g_.tile.height, g_.tile.width * g_.images);
     outline_.details = describe_tiling(g_);
     for (Index tap = 0; tap < g_.plane_terms; ++tap) tap_offsets_.push_back(g_.tap_offset(tap));
   }
@@ -172,9 +175,9 @@ class TiledPlan final : public Plan {
 
   /// The filters of a tile as the array reads them. Each sum takes neighbouring filters, so that its outputs adjoin.
   void add_filter_axes(Packing& packing, int filter) const {
-    packing.axes.insert(packing.axes.end(), {{g_.filter_chips, filter, g_.way_sums * g_.filters},
-                                             {g_.filters, filter},
-                                             {g_.way_sums, filter, g_.filters}});
+    packing.axes.insert(
+        packing.axes.end(),
+        {{g_.filter_chips, filter, g_.way_sums * g_.filters}, {g_.filters, filter}, {g_.way_sums, filter, g_.filters}});
   }
 
   /// A mean has no weight tensor: all its weights are padding.
@@ -282,7 +285,8 @@ class TiledPlan final : public Plan {
       launch.set(tile_.input_tops[run], plane(g_.term(g_.keep_input ? 0 : step.pass, run * g_.run)));
     for (const auto& [base, offset, place, way] : tile_.taps) {
       const Index term = g_.term(step.pass, place);
-      launch.set(base, plane(term) + (tap_offsets_[term % g_.plane_terms] + offset + way_offset(step, way)) * kFloatBytes);
+      launch.set(base,
+                 plane(term) + (tap_offsets_[term % g_.plane_terms] + offset + way_offset(step, way)) * kFloatBytes);
     }
   }
 
@@ -298,7 +302,9 @@ class TiledPlan final : public Plan {
           addresses[Buffer::kPackedBias] + (problem_.matrices ? pixel_tile : tile) * 2 * g_.tile_biases() * kFloatBytes;
       launch.set(tile_.bias_top, top);
       for (const TileProgram::Base& base : tile_.biases)
-        launch.set(base.value, top + ((step.pass == 0 ? 0 : g_.tile_biases()) + base.offset + way_offset(step, base.way)) * kFloatBytes);
+        launch.set(
+            base.value,
+            top + ((step.pass == 0 ? 0 : g_.tile_biases()) + base.offset + way_offset(step, base.way)) * kFloatBytes);
     }
     if (tile_.sign_base) {
       const auto bits = std::bit_cast<Word>(0x1p23F + static_cast<float>(step.pass == 0 ? problem_.signs : 0));
@@ -341,7 +347,8 @@ class TiledPlan final : public Plan {
       for (Index range = 0; range < g_.output_ranges(); ++range) {
         const Index sum = first_sum + range * g_.range_sums % sums;
         const Index own = piece + range * g_.range_sums / sums;
-        const bool used = own < step.round.pieces && step.filter_tile * g_.tile_filters + sum * g_.filters < problem_.filters();
+        const bool used =
+            own < step.round.pieces && step.filter_tile * g_.tile_filters + sum * g_.filters < problem_.filters();
         const Address top = output + output_offset(step, own, sum) * kFloatBytes;
         if (used || g_.reloads()) launch.set(tile_.output_tops[range], top, chip);
         if (g_.reloads()) launch.set(tile_.reload_tops[range], top, chip);

@@ -113,7 +113,8 @@ void Geometry::lay_out_output(const Machine& machine) {
   const bool contiguous =
       images == 1 && output_pitch == piece.width && (filters == 1 || (whole && problem.filters() % filters == 0));
   direct_output = contiguous && problem.shape.relu == relu_on_array && !reloads() && !problem.part;
-  const bool adjoin = direct_output ? whole && problem.filters() % (way_sums * filters) == 0 : !reloads() && (ways == 1 || way_sums % row_sums == 0);
+  const bool adjoin = direct_output ? whole && problem.filters() % (way_sums * filters) == 0
+                                    : !reloads() && (ways == 1 || way_sums % row_sums == 0);
   range_sums = adjoin ? row_sums : 1;
   // Three ranges in a row would each get a quarter.
   const Index room = adjoin ? std::min(memory_floats(machine, kColumns), kLongestRange) / row_sums

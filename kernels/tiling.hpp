@@ -169,8 +169,8 @@ struct Geometry : Tiling {
 
   const Problem& problem;
   Index passes = 1;
-  Index stretch = 1;  ///< neighbouring terms in a pass, and so the step from one pass to the next
-  Index way_sums = 1;  ///< the sums that share a piece on a chip
+  Index stretch = 1;       ///< neighbouring terms in a pass, and so the step from one pass to the next
+  Index way_sums = 1;      ///< the sums that share a piece on a chip
   Index tile_filters = 1;  ///< in a launch, over all chips
   Index filter_tiles = 1;
   bool split_lines = false;  ///< a piece is part of a line

@@ -209,8 +209,9 @@ std::string packing_text(const Packing& packing, std::string_view suffix) {
   if (place.empty()) place.emplace_back("0");
   const std::string element = fmt::format("{}[{}]", kBufferNames[packing.tensor], fmt::join(place, " + "));
   return fmt::format("\n{}static void {}(void)\n{{\n  long n = 0{};\n\n{}  {{\n{}\n    {};\n    n++;\n  }}\n}}\n",
-                     packing.once ? "/* A deployed model does this once. */\n" : "", function_name(packing, suffix), variables,
-                     loops, body, packing_statement(packing, fmt::format("{}", fmt::join(inside, " && ")), element));
+                     packing.once ? "/* A deployed model does this once. */\n" : "", function_name(packing, suffix),
+                     variables, loops, body,
+                     packing_statement(packing, fmt::format("{}", fmt::join(inside, " && ")), element));
 }
 
 /// A stage of the plan, with what tells its functions from those of the others.
@@ -233,7 +234,8 @@ std::string driver_text(const Stage& stage, const Machine& machine) {
   }
   // The authors' converter gives a drain the chips of the region above it, so none stands above the region.
   return fmt::format(
-      "\nstatic void drain{0}(void);\n\nstatic void run_array{0}(void)\n{{\n{1}{2}{3}  long n, chip{4};\n\n{5}  {{\n{6}{7}{8}  }}\n"
+      "\nstatic void drain{0}(void);\n\nstatic void run_array{0}(void)\n{{\n{1}{2}{3}  long n, chip{4};\n\n{5}  "
+      "{{\n{6}{7}{8}  }}\n"
       "  drain{0}();\n}}\n\nstatic void drain{0}(void)\n{{\n//EMAX5A drain_dirty_lmm\n}}\n",
       suffix, arguments.tables, region.declarations, arguments.declarations, variables, loops, arguments.assignments,
       arguments.drains ? fmt::format("  if (drain_first) drain{}();\n", suffix) : "", region.region);
@@ -306,7 +308,8 @@ std::string emit_c(const Plan& plan, const Workload& workload, const Machine& ma
   for (const Plan* stage : plan.stages()) {
     check_fits(*stage);
     stages.push_back(stages.empty() ? Stage{*stage, place(*stage, space)}
-       : Stage{*stage, place_copies(*stage, space, stages.front().addresses), fmt::format("_{}", stages.size() + 1)});
+                                    : Stage{*stage, place_copies(*stage, space, stages.front().addresses),
+                                            fmt::format("_{}", stages.size() + 1)});
   }
   const Address bytes = space.reserve(0);
   if (bytes > kMostBytes)
@@ -319,8 +322,8 @@ std::string emit_c(const Plan& plan, const Workload& workload, const Machine& ma
       text += fmt::format("static float *{};\n", kBufferNames[buffer]);
   }
   for (const Stage& stage : stages) {
-  for (const Packing& packing : stage.plan.outline().packings) text += packing_text(packing, stage.suffix);
-  text += driver_text(stage, machine);
+    for (const Packing& packing : stage.plan.outline().packings) text += packing_text(packing, stage.suffix);
+    text += driver_text(stage, machine);
   }
   text += fmt::format("\nstatic double definition(long at)\n{{\n{}}}\n",
                       std::visit([](const auto& shape) { return definition(shape); }, workload));

@@ -11,7 +11,8 @@ using Kind = ValueInfo::Kind;
 
 class RegionWriter {
  public:
-  RegionWriter(const Program& program, std::string_view suffix) : program_{program}, suffix_{suffix}, names_(program.values.size()) {
+  RegionWriter(const Program& program, std::string_view suffix)
+      : program_{program}, suffix_{suffix}, names_(program.values.size()) {
     for (const Statement& statement : program.statements) {
       if (const Exe* exe = std::get_if<Exe>(&statement.action)) {
         if (exe->feedback != Feedback::kNone) program[exe->in[0]].constant() ? name_counter(*exe) : name_sum(*exe);
@@ -35,7 +36,8 @@ class RegionWriter {
     for (const Statement& statement : program_.statements) order.push_back(&statement);
     std::ranges::stable_sort(order, {}, [&](const Statement* statement) {
       const Exe* exe = std::get_if<Exe>(&statement->action);
-      const bool named = (exe != nullptr && !names_[exe->out.id].empty()) || std::ranges::count(sums_, statement->site.cell) > 0;
+      const bool named =
+          (exe != nullptr && !names_[exe->out.id].empty()) || std::ranges::count(sums_, statement->site.cell) > 0;
       return std::pair{statement->site.cell.row, !named};
     });
     int row = -1;
@@ -124,6 +126,8 @@ class RegionWriter {
 
 }  // namespace
 
-RegionText region_text(const Program& program, std::string_view suffix) { return RegionWriter{program, suffix}.write(); }
+RegionText region_text(const Program& program, std::string_view suffix) {
+  return RegionWriter{program, suffix}.write();
+}
 
 }  // namespace catena

@@ -12,8 +12,8 @@ std::string_view name_of(HazardKind kind) {
        "unwritten-output", "host-write-lost", "overlapping-stores", "merged-ranges", "buffer-collision",
        "wrong-post-drain", "zero-iterations", "lost-results",       "never-drained", "unsaved-input",
        "invisible-store",  "overtaken-store", "results-refreshed",  "unpaired-load", "ignored-load",
-       "unwritten-tail",   "unaligned-range", "suppressed-load"});
-  static_assert(kNames.size() == static_cast<std::size_t>(HazardKind::kSuppressedLoad) + 1);
+       "unwritten-tail",   "unaligned-range", "suppressed-load",    "mixed-folding"});
+  static_assert(kNames.size() == static_cast<std::size_t>(HazardKind::kMixedFolding) + 1);
   return kNames.at(static_cast<std::size_t>(kind));
 }
 

@@ -37,6 +37,7 @@ enum class HazardKind : std::uint8_t {
   kUnwrittenTail,
   kUnalignedRange,
   kSuppressedLoad,
+  kMixedFolding,
 };
 
 constexpr bool is_error(HazardKind kind) { return kind <= HazardKind::kNeverDrained; }

@@ -104,6 +104,13 @@ bool store_is_merged_away(const Program& program, const Area& area) {
 
 void check_ranges(const Machine& machine, const Launch& launch, const Descriptors& descriptors, HazardLog& log) {
   const Program& program = launch.program();
+  if (program.mistimed_store) {
+    log.report(HazardKind::kMixedFolding, *program.mistimed_store, [] {
+      return "only one of this store's cell and column 0 of its row is folded, but the authors' simulator times all of "
+             "a "
+             "row's stores by column 0\n  fold both, or move the store to column 0 or to another row";
+    });
+  }
   RangeChecker checker{machine, launch, descriptors, log};
   int index = 0;
   for (const Area& area : program.areas) {

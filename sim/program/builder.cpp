@@ -226,6 +226,7 @@ std::array<Value, 4> ProgramBuilder::mo4(const MopCall& call) {
     router_.claim(site, mop.data[i], slot);
   }
   deliver_operands(site, mop);
+  verify_selectors(program_, site, mop, grid_);
   if (mop.op == MemoryOp::kLddmq) grid_[site.cell].has_exe = grid_[site.cell].alu_busy = true;
   grid_[site.cell].port[mop.port] = add_statement(site, mop);
   book_range(program_, grid_, site, mop);
@@ -243,6 +244,8 @@ void ProgramBuilder::link_cells() {
     Mop* mop = std::get_if<Mop>(&statement.action);
     if (mop == nullptr) continue;
     const MemoryOpInfo& op = info(mop->op);
+    if (op.store && op.local && !program_.mistimed_store && cell.folded != grid_[{statement.site.cell.row, 0}].folded)
+      program_.mistimed_store = statement.site;
     const bool conditional = op.local ? op.store && op.code != MemoryOp::kStrq : true;
     mop->condition = conditional && cell.cex >= 0 ? std::get<Cex>(program_.statements[cell.cex].action).out : Value{};
     if (mop->op == MemoryOp::kLdr && mop->port == 0 && program_.mop(cell.port[1]).op == MemoryOp::kLdr) {

@@ -174,6 +174,7 @@ struct Program : Frame {
   int argument_slots = 0;
   int rows = 1;
   bool last_row_folded = false;
+  std::optional<Site> mistimed_store;  ///< the first that is folded where its row's column 0 is not, or the reverse
   HostCounts counts;
 
   const ValueInfo& operator[](Value value) const { return values[value.id]; }

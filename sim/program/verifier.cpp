@@ -50,6 +50,18 @@ void verify_neighbour(const Program& program, const Site& site, const Mop& mop, 
   }
 }
 
+/// The first of a row's sixteen that holds `value`.
+int register_of(Grid& grid, int row, Value value) {
+  int index = 0;
+  for (const CellState& cell : grid.row(row)) {
+    for (const Value held : cell.registers) {
+      if (held == value) return index;
+      ++index;
+    }
+  }
+  return -1;
+}
+
 }  // namespace
 
 void verify(const Frame& frame) {
@@ -133,6 +145,21 @@ void verify(const Program& program, const Site& site, const Mop& mop, const Cell
   if (mop.op == MemoryOp::kLddmq && cell.alu_busy) reject(site, "OP_LDDMQ needs its cell's ALU for the address");
   if (const int other = cell.port[1 - mop.port]; other >= 0) {
     verify_neighbour(program, site, mop, program.mop(other), cell.mex != CellState::kFree);
+  }
+}
+
+/// A folded store reads its own row's registers and the load beside it those of the row above, through one selector.
+void verify_selectors(const Program& program, const Site& site, const Mop& mop, Grid& grid) {
+  const CellState& cell = grid[site.cell];
+  if (!cell.folded || !info(mop.op).store || cell.port[1] < 0) return;
+  for (const auto operand : {&Mop::base, &Mop::offset}) {
+    const Value value = mop.*operand;
+    if (!from_register(program, site, value) || program.mop(cell.port[1]).*operand != value) continue;
+    if (register_of(grid, site.cell.row - 1, value) == register_of(grid, site.cell.row, value)) continue;
+    reject(site,
+           "the load and the folded store of this cell both take {} as their {}, but it lies in different registers "
+           "of rows {} and {}\n  swap base and offset in the store",
+           program[value].name, operand == &Mop::base ? "base" : "offset", site.cell.row - 1, site.cell.row);
   }
 }
 

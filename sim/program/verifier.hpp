@@ -13,6 +13,8 @@ void verify_quad(const Site& site, const Exe& exe);
 void verify(const Site& site, const Mex& mex);
 /// `cell` is the state of the statement's cell before it.
 void verify(const Program& program, const Site& site, const Mop& mop, const CellState& cell);
+/// For a load or store whose operands have found their registers.
+void verify_selectors(const Program& program, const Site& site, const Mop& mop, Grid& grid);
 /// The rules that need a cell's every statement.
 void verify_complete(const Program& program, const Site& site, const CellState& cell);
 

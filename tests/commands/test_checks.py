@@ -41,6 +41,7 @@ WARNINGS = {
     "results-refreshed": program(
         ["LOAD(&u, a, x, a, 64, 1);", PLUS_ONE, "STORE(1, &v, b, x, b, 64, w);" + HERE], "b = a; run(); run();" + DRAIN
     ).replace("STORE(1, &v, b, x, b, 64, w)", "STORE(1, &v, b, x, b, n, w)"),
+    "mixed-folding": program([line.format(1).replace("[2][0]", "[2][1]") + HERE for line in UPDATE]),
     "unpaired-load": program(["mop(OP_LDR, 3, &u, a, x, MSK_W0, a, 66, 0, 0, NULL, 0);" + HERE, PLUS_ONE, PUT]),
     "ignored-load": program(["LOAD(&v, b, x, b, 64, 1);", "ADD(&v, v, 1);" + HERE, "STORE(1, &v, b, x, b, 64, 1);"]),
     "unwritten-tail": program(

@@ -76,7 +76,7 @@ RC_GTEST_PROP(Planner, MapsAnyPooling, ()) { check_plan(draw_pool(), draw_machin
 
 RC_GTEST_PROP(Planner, MapsReluAndAdd, ()) {
   ElementwiseShape shape{flip("add") ? ElementwiseShape::Kind::kAdd : ElementwiseShape::Kind::kRelu,
-                              draw("size", 1, flip("long") ? 300'000 : 20), flip("relu")};
+                         draw("size", 1, flip("long") ? 300'000 : 20), flip("relu")};
   if (shape.rectifies() && flip("clipped")) shape.ceiling = 0.5;
   check_plan(shape, draw_machine());
 }
@@ -92,7 +92,8 @@ Machine draw_staging_machine() {
 
 RC_GTEST_PROP(Planner, TheArrayMayRedoBordersAndApplyRelu, ()) {
   const bool depthwise = flip("depthwise");
-  ConvShape shape = depthwise ? draw_conv(1, 1, draw("groups", 1, 9)) : draw_conv(draw("channels", 1, 9), draw("filters", 1, 13), draw("groups", 1, 2));
+  ConvShape shape = depthwise ? draw_conv(1, 1, draw("groups", 1, 9))
+                              : draw_conv(draw("channels", 1, 9), draw("filters", 1, 13), draw("groups", 1, 2));
   shape.image = {shape.image.height + draw("taller", 10, 30), shape.image.width + draw("wider", 10, 30)};
   const Machine machine = draw_staging_machine();
   RC_PRE(Planner{machine}.plan(shape)->stages().size() > 1U);
@@ -109,10 +110,12 @@ RC_GTEST_PROP(Planner, TheArrayMayRedoTheBordersOfAPooling, ()) {
 
 RC_GTEST_PROP(Planner, MapsMatrixTimesVector, ()) {
   const bool deep = flip("deep");
-  const MatmulShape shape{draw("rows", 1, deep ? 20 : 900), draw("depth", 1, deep ? 20'000 : 300), 1, false, flip("bias"), flip("relu")};
+  const MatmulShape shape{
+      draw("rows", 1, deep ? 20 : 900), draw("depth", 1, deep ? 20'000 : 300), 1, false, flip("bias"), flip("relu")};
   const Machine machine = draw_machine();
   check_plan(shape, machine);
-  for (const auto& plan : matrix_vector_plans(shape, machine)) RC_ASSERT(fault(*plan, shape, machine, {.threads = 2}) == "");
+  for (const auto& plan : matrix_vector_plans(shape, machine))
+    RC_ASSERT(fault(*plan, shape, machine, {.threads = 2}) == "");
 }
 
 RC_GTEST_PROP(Planner, NeverLosesToClassicAndPredictsLargeLayers, ()) {

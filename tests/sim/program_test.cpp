@@ -79,6 +79,21 @@ TEST(Program, TheListingShowsWhereStatementsWerePlaced) {
             "  1   0  store    whole    y, 8 words\n");
 }
 
+TEST(Program, AFoldedStoreSharesAnOffsetOnlyIfItKeepsItsRegister) {
+  const auto update = [](int row) {
+    ProgramBuilder p{{.name = "update", .outer_loop = false}};
+    const Value top = p.argument("top");
+    const Value at = p.exe({.op = Op::kAdd, .a = p.argument("x"), .b = p.literal(4), .feedback = Feedback::kLine});
+    MopCall call{.op = MemoryOp::kLdwr, .base = top, .offset = at, .range = {top, p.literal(8)}, .cell = Cell{row, 0}};
+    const Value old = p.mop(call);
+    call.data = {p.exe({.op = Op::kFad, .a = old, .b = old, .cell = call.cell})};
+    call.op = MemoryOp::kStwr;
+    p.mop(call);
+  };
+  EXPECT_THAT(error_of([&] { update(1); }), HasSubstr("swap base and offset"));
+  EXPECT_NO_THROW(update(2));
+}
+
 TEST(Program, ALaunchThatDoesNotFitIsRefused) {
   const Doubler doubler;
   Bench small{{"units=32"}};
