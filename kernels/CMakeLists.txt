@@ -3,6 +3,7 @@ find_package(TBB REQUIRED)
 catena_layer(kernels
   classic_conv.cpp
   classic_matmul.cpp
+  copier.cpp
   elementwise.cpp
   estimate.cpp
   layout.cpp

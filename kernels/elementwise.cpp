@@ -1,13 +1,16 @@
 #include "kernels/elementwise.hpp"
 
+#include <algorithm>
+
 #include "kernels/pieces.hpp"
 #include "sim/error.hpp"
 
 namespace catena {
 namespace {
 
-/// Two floats in each column: one 32-byte line of memory.
-constexpr Index kStep = 2 * kColumns;
+/// Each column takes a quarter of a block, one float at a time. More stacks make up for the idle lanes.
+constexpr Index kStep = kColumns;
+constexpr int kMostStacks = 8;
 
 int stack_rows(const ElementwiseShape& shape) {
   return 1 + (shape.kind == ElementwiseShape::Kind::kAdd ? 2 : 0) + (shape.rectifies() ? 2 : 0) +
@@ -41,7 +44,7 @@ class ElementwisePlan final : public Plan {
  public:
   ElementwisePlan(const Task& task, const Machine& machine, int stacks, bool overlap)
       : steps_{divide_up(task.shape.size, kStep)}, stacks_{stacks}, overlap_{overlap} {
-    const Index most = memory_floats(machine, overlap ? 1 : 2) / kStep;
+    const Index most = std::min(memory_floats(machine, overlap ? 2 : 4), kLongestRange) / kStep;
     const Index rounds = divide_up(divide_up(steps_, most * stacks), machine.lanes) * machine.lanes;
     block_ = divide_up(steps_, rounds * stacks);
     build(task, {.name = task.shape.kind == ElementwiseShape::Kind::kAdd ? "add" : "relu",
@@ -69,9 +72,9 @@ class ElementwisePlan final : public Plan {
       const Address top = addresses[stream.buffer] + std::min(first, steps_) * kStep * kFloatBytes;
       launch.set(stream.range.top, top);
       for (int column = 0; column < kColumns; ++column)
-        launch.set(stream.bases[column], top + column * 2 * kFloatBytes);
+        launch.set(stream.bases[column], top + column * block_ * kFloatBytes);
     }
-    launch.set(start_, step_back(0, kStep * kFloatBytes));
+    launch.set(start_, step_back(0, kFloatBytes));
   }
 
  private:
@@ -83,7 +86,7 @@ class ElementwisePlan final : public Plan {
     Columns bases;
   };
 
-  /// Loads a row's eight floats, or stores them if given.
+  /// Loads a row's four floats, or stores them if given.
   Columns access(ProgramBuilder& p, Buffer buffer, int stack, int row, const Columns& stored = {}) {
     const std::string_view name = stored[0] ? "output" : buffer == Buffer::kSecond ? "second" : "first";
     const auto argument = [&](std::string_view what, int index) {
@@ -100,7 +103,7 @@ class ElementwisePlan final : public Plan {
     Columns loaded;
     for (int column = 0; column < kColumns; ++column) {
       stream.bases[column] = argument("base", stack * kColumns + column);
-      loaded[column] = p.mop({.op = stream.stored ? MemoryOp::kStr : MemoryOp::kLdr,
+      loaded[column] = p.mop({.op = stream.stored ? MemoryOp::kStwr : MemoryOp::kLdwr,
                               .data = {stored[column]},
                               .base = stream.bases[column],
                               .offset = position_,
@@ -114,7 +117,7 @@ class ElementwisePlan final : public Plan {
   void build(const Task& task, Frame frame) {
     ProgramBuilder p{std::move(frame)};
     start_ = p.argument("position_start");
-    position_ = p.exe({.op = Op::kAdd, .a = start_, .b = p.literal(kStep * kFloatBytes), .feedback = Feedback::kLine});
+    position_ = p.exe({.op = Op::kAdd, .a = start_, .b = p.literal(kFloatBytes), .feedback = Feedback::kLine});
     for (int stack = 0, row = 1; stack < stacks_; ++stack, ++row) {
       Columns values = access(p, task.source, stack, row);
       if (task.shape.kind == ElementwiseShape::Kind::kAdd) {
@@ -140,7 +143,7 @@ class ElementwisePlan final : public Plan {
 
 std::vector<std::unique_ptr<Plan>> plans_for(const Task& task, const Machine& machine) {
   std::vector<std::unique_ptr<Plan>> plans;
-  for (int stacks = 1; stacks <= 4 && 1 + stacks * stack_rows(task.shape) < machine.units; stacks *= 2) {
+  for (int stacks = 1; stacks <= kMostStacks && 1 + stacks * stack_rows(task.shape) < machine.units; stacks *= 2) {
     for (const bool overlap : {false, true})
       plans.push_back(std::make_unique<ElementwisePlan>(task, machine, stacks, overlap));
   }

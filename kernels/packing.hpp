@@ -74,7 +74,4 @@ struct Packing {
 /// Each element of the tensor is read once, however many copies are made of it.
 HostWork packing_work(Packing::Kind kind, Index tensor_floats, Index packed_floats);
 
-/// `from` is the tensor and `to` the packed array, or the reverse if `packing` unpacks.
-void copy(const Packing& packing, const float* from, float* to, int threads);
-
 }  // namespace catena

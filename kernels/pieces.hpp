@@ -14,6 +14,9 @@ inline Index memory_floats(const Machine& machine, int quarters) {
   return Index{machine.lmm_bytes()} / 4 * quarters / kFloatBytes;
 }
 
+/// In words, under the older driver rules.
+inline constexpr Index kLongestRange = Index{1} << 16;
+
 /// The smallest size that cuts `total` into as few pieces as `most` would.
 constexpr Index balanced(Index total, Index most) { return divide_up(total, divide_up(total, most)); }
 

@@ -50,7 +50,7 @@ Addresses place(const Plan& plan, AddressSpace& space, const PerBuffer<std::span
     if (floats == 0) continue;
     if (plan.outline().underrun > 0) space.reserve(plan.outline().underrun * kFloatBytes);
     if (!results[buffer].empty()) {
-      addresses[buffer] = space.map_output(std::as_writable_bytes(results[buffer]));
+      addresses[buffer] = space.map_result(std::as_writable_bytes(results[buffer]));
     } else if (!contents[buffer].empty()) {
       addresses[buffer] = space.map_input(std::as_bytes(contents[buffer]));
     } else {

@@ -1,5 +1,8 @@
 #include "kernels/staging.hpp"
 
+#include <algorithm>
+
+#include "kernels/copier.hpp"
 #include "sim/error.hpp"
 
 namespace catena {
@@ -47,8 +50,12 @@ Staging::Staging(const Plan& plan, const Operands* operands, const PackedWeights
 
 void Staging::allocate(Buffer buffer) {
   if (!writable_[buffer].empty()) return;
-  copies_[buffer].resize(plan_.outline().floats[buffer]);
-  contents_[buffer] = writable_[buffer] = copies_[buffer];
+  const Index floats = plan_.outline().floats[buffer];
+  copies_[buffer] = Block{static_cast<std::size_t>(floats * kFloatBytes)};
+  contents_[buffer] =
+      writable_[buffer] = {reinterpret_cast<float*>(copies_[buffer].data.get()), static_cast<std::size_t>(floats)};
+  // Only a plan that loads its own output can see what the buffer held.
+  if (plan_.outline().drains_every_launch) std::ranges::fill(writable_[buffer], 0);
 }
 
 void Staging::copy_all(bool unpack) const {

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "kernels/plan.hpp"
+#include "sim/memory/local_memory.hpp"
 
 namespace catena {
 
@@ -37,7 +38,7 @@ class Staging {
   const Plan& plan_;
   const PackedWeights* weights_;
   int threads_;
-  PerBuffer<std::vector<float>> copies_;
+  PerBuffer<Block> copies_;
   PerBuffer<std::span<const float>> contents_;
   PerBuffer<std::span<float>> writable_;
 };

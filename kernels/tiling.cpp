@@ -8,9 +8,6 @@ namespace {
 
 using Operation = Problem::Operation;
 
-/// In words, under the older driver rules.
-constexpr Index kLongestRange = Index{1} << 16;
-
 Phases phases_of(Index taps, Index stride, Index dilation, bool copy_each) {
   if (copy_each || taps == 1) return {taps};
   const Index common = std::gcd(stride, dilation);

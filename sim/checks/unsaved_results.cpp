@@ -57,9 +57,11 @@ std::byte* UnsavedResults::expect_stores(const Area& area, int chip, Interval ra
   auto entry =
       std::ranges::find_if(entries_, [&](const Entry& old) { return old.range == range && lies_in(old, area, chip); });
   if (entry == entries_.end()) {
-    entry = entries_.insert(entry,
-                            {&area, &memory_.under(chip, area.site.cell.row), range, Block{range.size()}, {}, launch_});
-    memory_.host().read(range.begin, entry->host.bytes());
+    entry = entries_.insert(entry, {&area, &memory_.under(chip, area.site.cell.row), range, {}, {}, launch_});
+    if (!covered || memory_.host().may_change(range)) {
+      entry->host = Block{range.size()};
+      memory_.host().read(range.begin, entry->host.bytes());
+    }
     if (!as_in_host && !covered && !same(window, entry->host.bytes())) {
       entry->written = Block{range.size()};
       std::ranges::fill(entry->written.bytes(), std::byte{});
@@ -134,6 +136,7 @@ bool UnsavedResults::check_answers(const Program& program, const std::vector<Sha
 }
 
 void UnsavedResults::check_saved(const Entry& entry, Interval part, ConstBytes local) {
+  if (!entry.host.data) return;
   const ConstBytes before = slice(entry.host.bytes(), entry.range, part);
   const std::size_t skipped = part.begin - entry.range.begin;
   if (!memory_.host().equals(part.begin, before)) {
@@ -186,7 +189,7 @@ void UnsavedResults::before_write_back(const Program& program, const std::vector
         continue;
       }
       // This write is not the host's doing.
-      if (!part.empty())
+      if (!part.empty() && entry->host.data)
         std::memcpy(slice(entry->host.bytes(), entry->range, part).data(), slice(local, share.addresses, part).data(),
                     part.size());
       ++entry;

@@ -36,7 +36,7 @@ class UnsavedResults {
     const Area* area;
     LocalMemory* memory;
     Interval range;
-    Block host;     ///< what host memory held when the first store came
+    Block host;     ///< what host memory held when the first store came, if a check may need that
     Block written;  ///< 0xff for each byte stored to; empty if all were, or if the rest equal the host's
     std::uint64_t first_launch;
     std::uint64_t last_launch;

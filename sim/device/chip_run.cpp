@@ -1,6 +1,7 @@
 #include "sim/device/chip_run.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "sim/checks/range_checks.hpp"
 #include "sim/error.hpp"
@@ -24,11 +25,21 @@ inline void ChipRun::open_window(int index, Interval range) {
   if (!area.loaded && !area.stored) return;
   if (!ranged) range = {0, period};
   // An engine writes only to the areas that have stores.
-  std::byte* const data = area.stored
-                              ? local.edit(area.partition, range)
-                              : const_cast<std::byte*>(local.view(area.partition, range));  // NOLINT(*-const-cast)
+  std::byte* data = area.stored ? local.find(area.partition, range, true)
+                                : const_cast<std::byte*>(local.view(area.partition, range));  // NOLINT(*-const-cast)
+  if (data == nullptr) data = (fresh_[index] = Block{range.size()}).data.get();
   windows[index] = {data, static_cast<Word>(range.begin), static_cast<Word>(range.size()), period,
                     ranged ? ~Word{0} : period - 1};
+}
+
+/// What a fresh window held before matters only if the launch reads it or leaves some of it.
+void ChipRun::settle_window(int index, bool needs_leftovers) {
+  if (!fresh_[index].data) return;
+  const Block block = std::exchange(fresh_[index], {});
+  const Area& area = program_->areas[index];
+  LocalMemory& local = memory_.under(chip_, area.site.cell.row);
+  if (needs_leftovers) local.read(area.partition, windows[index].first, block.bytes());
+  local.adopt(area.partition, windows[index].first, block);
 }
 
 HazardKind ChipRun::why_wrong(int index, const Descriptor& descriptor) const {
@@ -137,6 +148,7 @@ void ChipRun::run(Engine& engine, Engine& spare, const Launch& launch, int chip,
   const auto was_fetched = [&](int area) { return fetched[area * program_->chips + chip] != 0; };
   windows.resize(areas);
   ranges_.resize(areas);
+  fresh_.resize(areas);
   seen_.assign(program_->statements.size(), 0);
   suspects_.clear();
   verified_ = {};
@@ -154,8 +166,10 @@ void ChipRun::run(Engine& engine, Engine& spare, const Launch& launch, int chip,
   if (!footprint.overreaches.empty() && widen_windows(footprint)) engine.bind(launch, chip, *this);
   for (int index = 0; index < areas; ++index) {
     const Area& area = program_->areas[index];
-    if (!area.stored || ranges_[index].empty()) continue;
+    if (!area.stored) continue;
     const bool unread = !footprint.unread.empty() && footprint.unread[index];
+    settle_window(index, !footprint.covered[index] || (area.loaded && !unread));
+    if (ranges_[index].empty()) continue;
     if (area.loaded && !unread) inspect_input(index, descriptors.at(index, chip), was_fetched(index));
     if (store_is_merged_away(*program_, area)) continue;
     Window& window = windows[index];

@@ -23,6 +23,7 @@ class ChipRun final : public ChipMemory {
 
  private:
   void open_window(int index, Interval range);
+  void settle_window(int index, bool needs_leftovers);
   void inspect_input(int index, const Descriptor& descriptor, bool fetched);
   [[nodiscard]] HazardKind why_wrong(int index, const Descriptor& descriptor) const;
   bool widen_windows(const Footprint& footprint);
@@ -39,6 +40,7 @@ class ChipRun final : public ChipMemory {
   bool judging_ = false;
   std::vector<Interval> ranges_;  ///< by area; empty where it has none that fits
   std::vector<Block> wide_;       ///< copies of the windows that were widened
+  std::vector<Block> fresh_;      ///< by area: the window of a stored range that is new, until it is settled
   std::vector<Suspect> suspects_;
   std::vector<std::uint8_t> seen_;  ///< by statement, a bit for each event that this run has already handled
   Window verified_;                 ///< the last window found equal to host memory

@@ -41,7 +41,7 @@ class Finder {
   [[nodiscard]] NodeId only_user(NodeId id) const { return graph_[id].uses == 1 ? user_[id] : kNoNode; }
 
   void extend(NodeId id) {
-    const std::vector<NodeId>& in = graph_[id].in;
+    const NodeList& in = graph_[id].in;
     if (applies(id, Primitive::kFml) && operand(in[0]) && operand(in[1])) {
       chain_ending_[id] = static_cast<int>(chains_.size());
       chains_.push_back({.result = id, .terms = {{in[0], in[1]}}});
@@ -62,7 +62,7 @@ class Finder {
 
   /// Whether `sum` adds an operand to the chain's result.
   bool find_addend(Chain& chain, NodeId sum) const {
-    const std::vector<NodeId>& in = graph_[sum].in;
+    const NodeList& in = graph_[sum].in;
     const auto uniform = [&](NodeId id) { return graph_[id].shape == Node::Shape::kUniform; };
     chain.sum = sum;
     if (applies(sum, Primitive::kFad)) {
@@ -79,8 +79,10 @@ class Finder {
   void find_store(Chain& chain) const {
     Chain ended = chain;
     NodeId next = only_user(chain.result);
-    if (next != kNoNode && graph_[next].kind == Kind::kApply)
+    const auto rectifies = [&] { return next != kNoNode && applies(next, Primitive::kRectify); };
+    if (next != kNoNode && graph_[next].kind == Kind::kApply && !rectifies())
       next = find_addend(ended, next) ? only_user(next) : kNoNode;
+    if (rectifies()) next = only_user(ended.rectified = next);
     if (next == kNoNode || graph_[next].kind != Kind::kStore || graph_[next].in.size() > 2 ||
         !affine_access(graph_[next]))
       return;

@@ -12,6 +12,8 @@ constexpr int kLongestStep = 2 * kColumns * kWordBytes;
 /// Results that are not stored at once wait in a scratch of about this many iterations.
 constexpr Word kScratchIterations = 4096;
 constexpr Word kRowsAtOnce = 24;
+/// Short lines are gathered up to this many iterations, which still fit the first-level cache.
+constexpr Word kGatheredIterations = 128;
 
 /// Adding a product to -0 gives exactly the product, even a zero.
 const Stream& no_seed() {
@@ -89,11 +91,12 @@ bool ChainRunner::interleaves(const Bound& first, const Bound& other, int offset
 }
 
 /// A chain may store ahead of the rest of the program if nothing else touches those bytes.
-bool ChainRunner::can_store(int index, int first, int offset, const ChipMemory& memory) const {
+bool ChainRunner::can_store(int index, const Group& group, int offset, const ChipMemory& memory) const {
   const Chain& chain = chains_[index];
-  const Chain& leader = chains_[first];
+  const Chain& leader = chains_[group.first];
+  if ((chain.rectified == kNoNode) != (leader.rectified == kNoNode)) return false;
   if (chain.store == kNoNode || (addend(chain) == kNoNode) != (addend(leader) == kNoNode)) return false;
-  const int step = bound_[first].terms[0].source->inner;
+  const int step = group.step;
   const Accesses::StoredArea& area = *accesses_.stored_area(chain.store);
   if (!area.independent || memory.windows[area.area].written != nullptr || accesses_[chain.store].inner != step ||
       !follows(accesses_[leader.store], accesses_[chain.store], offset)) {
@@ -119,17 +122,23 @@ void ChainRunner::add_group(int first, const ChipMemory& memory) {
   const int index = static_cast<int>(groups_.size());
   const Bound& leader = bound_[first];
   Group group{.first = first, .step = leader.terms[0].source->inner, .panel = index, .stores = true};
+  group.gathers =
+      group.step > kWordBytes && leader.seed->inner == 0 && std::ranges::none_of(bound_, [&](const Bound& other) {
+        return other.group < 0 && interleaves(leader, other, kWordBytes);
+      });
+  if (group.gathers) group.step = kWordBytes;
   for (int offset = 0; offset < group.step; offset += kWordBytes) {
     const auto member = std::ranges::find_if(order_, [&](int other) {
       return bound_[other].group < 0 && (offset == 0 ? other == first : interleaves(leader, bound_[other], offset));
     });
-    group.stores = group.stores && member != order_.end() && can_store(*member, first, offset, memory);
+    group.stores = group.stores && member != order_.end() && can_store(*member, group, offset, memory);
     if (member == order_.end()) continue;
     bound_[*member].group = index;
     bound_[*member].offset = offset;
   }
-  const auto sibling =
-      std::ranges::find_if(groups_, [&](const Group& other) { return same_sources(bound_[other.first], leader, 0); });
+  const auto sibling = std::ranges::find_if(groups_, [&](const Group& other) {
+    return other.gathers == group.gathers && same_sources(bound_[other.first], leader, 0);
+  });
   if (sibling != groups_.end()) group.panel = sibling->panel;
   groups_.push_back(group);
 }
@@ -167,11 +176,8 @@ void ChainRunner::pack(Word line, Word lines) {
   for (std::size_t member = 0; member < members_.size(); ++member) {
     Word* out = coefficients_.data() + member * lines;
     for (const Term& term : bound_[members_[member]->first].terms) {
-      if (lines == 1) {
-        std::memcpy(out, term.coefficient->at(line), sizeof(float));
-      } else {
-        simd_.load(out, term.coefficient->at(line), term.coefficient->outer, lines, false);
-      }
+      const Stream from = *term.coefficient;
+      for (Word i = 0; i < lines; ++i) std::memcpy(out + i, from.at(line + i), sizeof(float));
       out += rows;
     }
   }
@@ -185,8 +191,34 @@ void ChainRunner::add_rows(Word line, Word lines, Word first_line) {
       const auto term = [&](const Stream& stream) { return ChainRow::Term{stream.at(at), stream.inner != 0}; };
       ChainRow& row = rows_.emplace_back(ChainRow{.seed = term(*bound_[group->first].seed)});
       if (group->stores && addend(chain) != kNoNode) row.addend = term(accesses_[chain.addend]);
+      row.rectify = group->stores && chain.rectified != kNoNode;
       row.out = group->stores ? accesses_[chain.store].at(at) : result(group->first).at(at - first_line);
     }
+  }
+}
+
+/// Whether all but the sources go on from the end of one line into the next.
+bool ChainRunner::lines_adjoin(const Group& group) const {
+  const auto adjoin = [&](const Stream& stream) { return std::int64_t{stream.inner} * count_ == stream.outer; };
+  const Chain& chain = chains_[group.first];
+  if (!adjoin(*bound_[group.first].seed)) return false;
+  return !group.stores ||
+         (adjoin(accesses_[chain.store]) && (addend(chain) == kNoNode || adjoin(accesses_[chain.addend])));
+}
+
+void ChainRunner::find_sources(const Group& group, Word line, Word lines) {
+  const std::vector<Term>& terms = bound_[group.first].terms;
+  sources_.resize(terms.size());
+  if (!group.gathers) {
+    std::ranges::transform(terms, sources_.begin(), [&](const Term& term) { return term.source->at(line); });
+    return;
+  }
+  const std::size_t pitch = (std::size_t{count_} * lines / kApplyStep + 2) * kApplyStep;
+  if (gathered_.size() < pitch * terms.size()) gathered_.resize(pitch * terms.size());
+  for (std::size_t term = 0; term < terms.size(); ++term) {
+    const Stream& source = *terms[term].source;
+    simd_.load_lines(&gathered_[term * pitch], source.at(line), source.inner, count_, source.outer, lines);
+    sources_[term] = reinterpret_cast<const std::byte*>(&gathered_[term * pitch]);
   }
 }
 
@@ -200,17 +232,24 @@ void ChainRunner::run_panel(int panel, Word first_line, Word lines) {
                           return term.coefficient->outer != 0;
                         });
   }
-  const std::vector<Term>& terms = bound_[groups_[panel].first].terms;
-  sources_.resize(terms.size());
-  // Lines that read the same sources are more rows of one panel.
-  const bool sources_move = std::ranges::any_of(terms, [](const Term& term) { return term.source->outer != 0; });
-  const Word together = sources_move ? 1 : std::max<Word>(1, kRowsAtOnce / members_.size());
+  const Group& leader = groups_[panel];
+  const bool sources_move =
+      std::ranges::any_of(bound_[leader.first].terms, [](const Term& term) { return term.source->outer != 0; });
+  // Lines that read the same sources are more rows of one panel. Gathered ones may make one longer line.
+  const bool joined = sources_move && leader.gathers && !coefficients_move &&
+                      std::ranges::all_of(members_, [&](const Group* group) { return lines_adjoin(*group); });
+  const Word together = std::max<Word>(1, joined         ? kGatheredIterations / count_
+                                          : sources_move ? 1
+                                                         : kRowsAtOnce / members_.size());
   for (Word line = first_line; line < first_line + lines; line += together) {
     const Word count = std::min(together, first_line + lines - line);
-    std::ranges::transform(terms, sources_.begin(), [&](const Term& term) { return term.source->at(line); });
-    if (line == first_line || coefficients_move || count < together) pack(line, count);
-    add_rows(line, count, first_line);
-    simd_.multiply_add({sources_, rows_, coefficients_.data(), std::size_t{count_} * groups_[panel].step / kWordBytes});
+    const Word long_lines = joined ? count : 1;
+    const Word rows = joined ? 1 : count;
+    if (line == first_line || sources_move) find_sources(leader, line, long_lines);
+    if (line == first_line || coefficients_move || count < together) pack(line, rows);
+    add_rows(line, rows, first_line);
+    simd_.multiply_add(
+        {sources_, rows_, coefficients_.data(), std::size_t{count_} * long_lines * leader.step / kWordBytes});
   }
 }
 

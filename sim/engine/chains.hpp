@@ -16,6 +16,7 @@ struct Chain {
   NodeId store = kNoNode;
   NodeId sum = kNoNode;
   NodeId addend = kNoNode;
+  NodeId rectified = kNoNode;  ///< set if negative values become 0 on their way to the store
   /// Set if `sum` is an OP_CFMA: it adds `scale` × `addend` if `condition` holds. Both are uniform.
   NodeId condition = kNoNode;
   NodeId scale = kNoNode;
@@ -58,8 +59,9 @@ class ChainRunner {
   };
   struct Group {
     int first = 0;
-    int step = 0;
-    int panel = 0;  ///< the first group with the same sources
+    int step = 0;          ///< between the results of one chain
+    bool gathers = false;  ///< it is one chain whose sources have gaps, so they are first copied side by side
+    int panel = 0;         ///< the first group with the same sources
     bool stores = false;
     std::size_t scratch = 0;
   };
@@ -70,9 +72,11 @@ class ChainRunner {
   bool orient(Bound& chain) const;
   [[nodiscard]] bool same_sources(const Bound& a, const Bound& b, int offset) const;
   [[nodiscard]] bool interleaves(const Bound& first, const Bound& other, int offset) const;
-  [[nodiscard]] bool can_store(int index, int first, int offset, const ChipMemory& memory) const;
+  [[nodiscard]] bool can_store(int index, const Group& group, int offset, const ChipMemory& memory) const;
   void add_group(int first, const ChipMemory& memory);
   void run_panel(int panel, Word first_line, Word lines);
+  [[nodiscard]] bool lines_adjoin(const Group& group) const;
+  void find_sources(const Group& group, Word line, Word lines);
   void pack(Word line, Word lines);
   void add_rows(Word line, Word lines, Word first_line);
 
@@ -91,6 +95,7 @@ class ChainRunner {
   std::vector<const std::byte*> sources_;
   std::vector<ChainRow> rows_;
   std::vector<Word> coefficients_;
+  std::vector<Word> gathered_;
 };
 
 }  // namespace catena

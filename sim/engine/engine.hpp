@@ -29,8 +29,8 @@ class Engine {
   Engine& operator=(const Engine&) = delete;
   virtual ~Engine() = default;
 
-  /// `launch` and `memory` must live until `run` returns. Until then only the windows' `written` may change.
-  /// The result is always the same object.
+  /// `launch` and `memory` must live until `run` returns. Until then only the windows' `written` and contents may
+  /// change. The result is always the same object.
   virtual const Footprint& bind(const Launch& launch, int chip, ChipMemory& memory) = 0;
   virtual void run() = 0;
 };

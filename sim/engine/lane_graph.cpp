@@ -18,6 +18,7 @@ class Lowering {
 
   explicit Lowering(const Program& program) : program_{program}, lanes_(program.values.size(), {kNoNode, kNoNode}) {
     addresses_.resize(program.statements.size());
+    graph_.reserve(4 * program.values.size());
     for (statement_ = 0; statement_ < std::ssize(program.statements); ++statement_) {
       std::visit([&](const auto& action) { lower(action); }, program.statements[statement_].action);
     }
@@ -30,6 +31,14 @@ class Lowering {
 
   NodeId operator()(Primitive primitive, NodeId a, NodeId b, NodeId c) {
     if (const auto simpler = simplify(primitive, a, b, c)) return *simpler;
+    if (primitive == Primitive::kAnd && is_sign_mask(b, a)) {
+      primitive = Primitive::kRectify;
+      b = c;
+    }
+    if (primitive == Primitive::kSelect && is_float_less(a, c, b)) {
+      primitive = Primitive::kLargerFloat;
+      a = std::exchange(c, constant(0));
+    }
     Shape shape = std::max({graph_[a].shape, graph_[b].shape, graph_[c].shape});
     const bool linear = (primitive >= Primitive::kAdd3 && primitive <= Primitive::kSub) ||
                         (primitive == Primitive::kShiftLeft && graph_[b].shape == Shape::kUniform);
@@ -60,7 +69,7 @@ class Lowering {
     const bool accumulator = node.kind >= Kind::kCounter && node.kind <= Kind::kSecond;
     fed_back_.push_back(node.kind == Kind::kPrevious ||
                         (!accumulator && std::ranges::any_of(node.in, [&](NodeId in) { return fed_back_[in]; })));
-    graph_.push_back(std::move(node));
+    graph_.push_back(node);
     return static_cast<NodeId>(graph_.size()) - 1;
   }
 
@@ -74,6 +83,25 @@ class Lowering {
 
   [[nodiscard]] std::optional<Word> known(NodeId node) const {
     return graph_[node].kind == Kind::kLiteral ? std::optional{graph_[node].literal} : std::nullopt;
+  }
+
+  /// The first input of `node` if it is primitive(that, second), and otherwise kNoNode.
+  [[nodiscard]] NodeId first_of(NodeId node, Primitive primitive, NodeId second) const {
+    if (node == kNoNode || graph_[node].kind != Kind::kApply || graph_[node].primitive != primitive) return kNoNode;
+    return graph_[node].in[1] == second ? graph_[node].in[0] : kNoNode;
+  }
+
+  /// Whether `mask` is ~x >> 31, with the sign filled in.
+  bool is_sign_mask(NodeId mask, NodeId x) {
+    return first_of(first_of(mask, Primitive::kShiftSigned, constant(31)), Primitive::kXor, constant(~0U)) == x;
+  }
+
+  /// Whether `flag` is (x < y) ^ (x | y) >> 31.
+  bool is_float_less(NodeId flag, NodeId x, NodeId y) {
+    if (graph_[flag].kind != Kind::kApply) return false;
+    const NodeId reverse = graph_[flag].in[1];
+    return first_of(first_of(flag, Primitive::kXor, reverse), Primitive::kLess, y) == x &&
+           first_of(first_of(reverse, Primitive::kShiftRight, constant(31)), Primitive::kOr, y) == x;
   }
 
   std::optional<NodeId> simplify(Primitive primitive, NodeId a, NodeId b, NodeId c) {
@@ -137,8 +165,8 @@ class Lowering {
     return accumulate(feedback, node.primitive, seed, node.in[1], node.in[2]);
   }
 
-  Lanes add_twin(Node node) {
-    const NodeId first = add(std::move(node));
+  Lanes add_twin(const Node& node) {
+    const NodeId first = add(node);
     return {first, add({.kind = Kind::kSecond, .in = {first}})};
   }
 
@@ -151,12 +179,15 @@ class Lowering {
       return;
     }
     Node general{.kind = Kind::kRecurrence, .feedback = exe.feedback};
-    for (const Lanes input : in) general.in.insert(general.in.end(), {input.low, input.high});
+    for (const Lanes input : in) {
+      general.in.push_back(input.low);
+      general.in.push_back(input.high);
+    }
     const Lanes seed = std::exchange(in[0], {add({.kind = Kind::kPrevious}), add({.kind = Kind::kPrevious})});
     const Lanes next = execute(*this, exe.function, in);
     const auto low = close_loop(exe.feedback, seed.low, in[0].low, next.low);
     const auto high = close_loop(exe.feedback, seed.high, in[0].high, next.high);
-    const Lanes fallback = add_twin(std::move(general));
+    const Lanes fallback = add_twin(general);
     lanes_[exe.out.id] = {low.value_or(fallback.low), high.value_or(fallback.high)};
   }
 
@@ -190,7 +221,7 @@ class Lowering {
       if (op.store) node.in.push_back(lanes(mop.data[lane / 2]).*half);
       if (mop.condition) node.in.push_back(lanes(mop.condition).*half);
       if (mop.upper >= 0) node.in.push_back(addresses_[mop.upper]);
-      const NodeId added = add(std::move(node));
+      const NodeId added = add(node);
       if (!op.store) lanes_[mop.data[lane / 2].id].*half = added;
     }
     if (!op.store && op.lanes() == 1) lanes_[mop.data[0].id].high = zero;

@@ -12,6 +12,26 @@ namespace catena {
 using NodeId = int;
 inline constexpr NodeId kNoNode = -1;
 
+/// A node's inputs. A program has thousands of nodes, so these do not go to the heap.
+class NodeList {
+ public:
+  NodeList() = default;
+  NodeList(std::initializer_list<NodeId> nodes) {
+    for (const NodeId node : nodes) push_back(node);
+  }
+
+  void push_back(NodeId node) { nodes_.at(size_++) = node; }
+  NodeId operator[](std::size_t index) const { return nodes_[index]; }
+  [[nodiscard]] NodeId back() const { return nodes_[size_ - 1]; }
+  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] const NodeId* begin() const { return nodes_.data(); }
+  [[nodiscard]] const NodeId* end() const { return nodes_.data() + size_; }
+
+ private:
+  std::array<NodeId, 2 * std::tuple_size_v<Inputs<NodeId>>> nodes_{};
+  std::uint32_t size_ = 0;
+};
+
 struct Node {
   enum class Kind : std::uint8_t {
     kLiteral,
@@ -35,7 +55,7 @@ struct Node {
 
   Kind kind = Kind::kLiteral;
   Shape shape = Shape::kStream;
-  std::vector<NodeId> in;
+  NodeList in;
   Primitive primitive = Primitive::kCopy;
   Feedback feedback = Feedback::kNone;
   bool per_line = false;   ///< a counter that steps once a line

@@ -48,7 +48,7 @@ void walk_merge(const Program& program, const Node& node, NodeId id, const Strip
   const KeyReader read_keys{program, mex, memory};
   const std::array starts{values[node.in[0]], values[node.in[1]]};
   const std::array offsets{values[node.in[2]], values[node.in[3]]};
-  const std::array out{values[id], values[id + 1]};
+  const std::array out{values.buffer(id), values.buffer(id + 1)};
   const auto visit = [&](Word i, std::array<Word, 2> pointers) {
     out[0][i] = pointers[0];
     out[1][i] = pointers[1];

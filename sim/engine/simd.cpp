@@ -55,6 +55,26 @@ void load(Word* out, const std::byte* from, std::ptrdiff_t step, std::size_t cou
   }
 }
 
+void load_lines(Word* out, const std::byte* from, std::ptrdiff_t step, std::size_t count, std::ptrdiff_t line_step,
+                std::size_t lines) {
+  const hn::CappedTag<Word, kApplyStep> words;
+  for (std::size_t line = 0; line < lines; ++line, out += count, from += line_step) {
+    const auto* const in = reinterpret_cast<const Word*>(from);
+    if (step == 4) {
+      for (std::size_t i = 0; i < count; i += hn::Lanes(words)) hn::StoreU(hn::LoadU(words, in + i), words, out + i);
+#if HWY_TARGET != HWY_SCALAR
+    } else if (step == 8) {
+      for (std::size_t i = 0; i < count; i += hn::Lanes(words)) {
+        const auto low = hn::LoadU(words, in + 2 * i);
+        hn::StoreU(hn::ConcatEven(words, hn::LoadU(words, in + 2 * i + hn::Lanes(words)), low), words, out + i);
+      }
+#endif
+    } else {
+      load(out, from, step, count, false);
+    }
+  }
+}
+
 template <class T>
 HWY_INLINE void store_each(std::byte* HWY_RESTRICT to, std::ptrdiff_t step, const Word* data, const Word* enabled,
                            std::size_t count) {
@@ -70,6 +90,7 @@ HWY_INLINE void store_each(std::byte* HWY_RESTRICT to, std::ptrdiff_t step, cons
 void store(std::byte* to, std::ptrdiff_t step, const Word* data, const Word* enabled, std::size_t count, bool byte) {
   if (step == 0 && enabled == nullptr) return ChipMemory::put(to, data[count - 1], byte);
   if (byte) return store_each<std::uint8_t>(to, step, data, enabled, count);
+  if (step == 4 && enabled == nullptr) return static_cast<void>(std::memcpy(to, data, count * sizeof(Word)));
   if (step == 4) return store_each<Word>(to, 4, data, enabled, count);
   store_each<Word>(to, step, data, enabled, count);
 }
@@ -120,10 +141,16 @@ HWY_NOINLINE void store_part(Vector sum, float* out, std::size_t count) {
 
 /// Only the last vector may reach past the end.
 template <std::size_t kVectors>  // NOLINTNEXTLINE(*-avoid-c-arrays)
-HWY_INLINE void finish(ChainRow row, Vector (&sums)[kVectors], std::size_t position, std::size_t length) {
+HWY_INLINE void finish(const ChainRow& row, Vector (&sums)[kVectors], std::size_t position, std::size_t length) {
   if (row.addend.data != nullptr) {
 #pragma GCC unroll 8
     for (std::size_t i = 0; i < kVectors; ++i) sums[i] = hn::Add(sums[i], fetch(row.addend, position + i * kLanes));
+  }
+  if (row.rectify) {
+    const hn::RebindToSigned<Floats> integers;
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < kVectors; ++i)
+      sums[i] = hn::AndNot(hn::BitCast(Floats{}, hn::ShiftRight<31>(hn::BitCast(integers, sums[i]))), sums[i]);
   }
   float* const out = reinterpret_cast<float*>(row.out) + position;
   constexpr std::size_t kLast = kVectors - 1;
@@ -197,6 +224,7 @@ constexpr Simd make_loops(std::index_sequence<kIndex...> /*primitives*/) {
           {scan<static_cast<Primitive>(kIndex)>...},
           ramp,
           load,
+          load_lines,
           store,
           gather,
           multiply_add};

@@ -20,6 +20,7 @@ struct ChainRow {
   Term seed;
   Term addend;  ///< optional
   std::byte* out = nullptr;
+  bool rectify = false;  ///< a result with its sign bit set becomes 0
 };
 
 /// Rows that multiply the same sources.
@@ -40,6 +41,10 @@ struct Simd {
   void (*ramp)(Word* out, Word first, Word step, std::size_t count);
   /// Words, or bytes, that lie `step` bytes apart.
   void (*load)(Word* out, const std::byte* from, std::ptrdiff_t step, std::size_t count, bool byte);
+  /// The same for the words of several lines. It may read two vectors past a line's end, and write kApplyStep words
+  /// past.
+  void (*load_lines)(Word* out, const std::byte* from, std::ptrdiff_t step, std::size_t count, std::ptrdiff_t line_step,
+                     std::size_t lines);
   /// `enabled` may be null.
   void (*store)(std::byte* to, std::ptrdiff_t step, const Word* data, const Word* enabled, std::size_t count,
                 bool byte);

@@ -24,10 +24,16 @@ class StripValues {
   StripValues(const LaneGraph& graph, const AffineValues& affine, StripPlan plan)
       : graph_{graph}, affine_{affine}, plan_{std::move(plan)}, words_{hwy::AllocateAligned<Word>(words())} {
     std::fill_n(words_.get(), words(), 0);
+    for (NodeId node = 0; node < std::ssize(graph); ++node)
+      values_.push_back(plan_.buffer[node] < 0 ? nullptr : buffer(node));
   }
 
   [[nodiscard]] const StripPlan& plan() const { return plan_; }
-  Word* operator[](NodeId node) const { return words_.get() + std::ptrdiff_t{plan_.buffer[node]} * Strip::kLongest; }
+  /// A node's own buffer, to be written.
+  [[nodiscard]] Word* buffer(NodeId node) const { return words_.get() + plan_.buffer[node] * kPitch; }
+  const Word* operator[](NodeId node) const { return values_[node]; }
+  /// Lets a load's values be read where they lie, or again from its buffer.
+  void find_at(NodeId node, const Word* values) { values_[node] = values; }
 
   /// Writes out a uniform or affine node.
   void spell_out(NodeId node, const Strip& strip, Word* out) const {
@@ -46,20 +52,26 @@ class StripValues {
   }
 
  private:
-  [[nodiscard]] std::size_t words() const { return static_cast<std::size_t>(plan_.buffers + 1) * Strip::kLongest; }
+  static constexpr std::ptrdiff_t kPitch = Strip::kLongest + kApplyStep;
+
+  [[nodiscard]] std::size_t words() const { return static_cast<std::size_t>(plan_.buffers + 1) * kPitch; }
 
   const LaneGraph& graph_;
   const AffineValues& affine_;
   const Simd& simd_ = simd();
   StripPlan plan_;
   hwy::AlignedFreeUniquePtr<Word[]> words_;  // NOLINT(*-avoid-c-arrays)
+  std::vector<const Word*> values_;          ///< by node
 };
+
+inline bool one_run(const Stream& stream, const Strip& strip) {
+  return strip.lines == 1 || std::int64_t{stream.inner} * strip.count == stream.outer;
+}
 
 /// Calls run(offset in the buffer, first byte, count) for as few runs as cover a strip of `stream`.
 template <class Run>
 void for_each_run(const Stream& stream, const Strip& strip, Run run) {
-  if (std::int64_t{stream.inner} * strip.count == stream.outer)
-    return run(0, stream.at(strip.line, strip.first), strip.size());
+  if (one_run(stream, strip)) return run(0, stream.at(strip.line, strip.first), strip.size());
   for (Word line = 0; line < strip.lines; ++line)
     run(line * strip.count, stream.at(strip.line + line, strip.first), strip.count);
 }

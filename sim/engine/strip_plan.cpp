@@ -18,7 +18,8 @@ class Planner {
       const Chain& chain = chains[index];
       steps_[chain.result].reads_chain = index;
       const bool own_addend = chain.addend != kNoNode && graph[chain.addend].uses == 1;
-      for (const NodeId node : {chain.result, chain.sum, chain.store, own_addend ? chain.addend : kNoNode}) {
+      for (const NodeId node :
+           {chain.result, chain.sum, chain.rectified, chain.store, own_addend ? chain.addend : kNoNode}) {
         if (node != kNoNode) steps_[node].ends_chain = index;
       }
     }
@@ -47,10 +48,10 @@ class Planner {
 
  private:
   /// Affine nodes and affine addresses are worked out from their formulas.
-  [[nodiscard]] std::vector<NodeId> buffered_inputs(NodeId id) const {
+  [[nodiscard]] NodeList buffered_inputs(NodeId id) const {
     const Node& node = graph_[id];
     if (node.shape != Shape::kStream || steps_[id].reads_chain >= 0) return {};
-    std::vector<NodeId> inputs;
+    NodeList inputs;
     for (std::size_t i = 0; i < node.in.size(); ++i) {
       const bool address = node.kind == Kind::kLoad || (node.kind == Kind::kStore && i == 0);
       if (!address || graph_[node.in[i]].shape == Shape::kStream) inputs.push_back(node.in[i]);

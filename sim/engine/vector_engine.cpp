@@ -73,7 +73,7 @@ class VectorEngine final : public Engine {
       for (const StripPlan::Step& step : *steps) skipped_[step.node] = skipped(step);
     }
     const Strip longest{.count = static_cast<Word>(std::min<std::uint64_t>(launch_->iterations(), Strip::kLongest))};
-    for (const NodeId node : plan.uniforms) values->spell_out(node, longest, (*values)[node]);
+    for (const NodeId node : plan.uniforms) values->spell_out(node, longest, values->buffer(node));
     return true;
   }
 
@@ -103,7 +103,8 @@ class VectorEngine final : public Engine {
     return true;
   }
 
-  [[nodiscard]] Word* buffer(NodeId node) const { return (*values_)[node]; }
+  [[nodiscard]] Word* buffer(NodeId node) const { return values_->buffer(node); }
+  [[nodiscard]] const Word* value(NodeId node) const { return (*values_)[node]; }
 
   void compute(const StripPlan::Step& step, const Strip& strip) {
     const NodeId id = step.node;
@@ -115,8 +116,8 @@ class VectorEngine final : public Engine {
     }
     switch (node.kind) {
       case Kind::kApply:
-        return simd_.apply[static_cast<int>(node.primitive)](buffer(id), buffer(node.in[0]), buffer(node.in[1]),
-                                                             buffer(node.in[2]), strip.size());
+        return simd_.apply[static_cast<int>(node.primitive)](buffer(id), value(node.in[0]), value(node.in[1]),
+                                                             value(node.in[2]), strip.size());
       case Kind::kLoad: return load(id, strip);
       case Kind::kFirstOnly: return first_only(id, strip);
       case Kind::kScan: return scan(id, strip);
@@ -126,6 +127,9 @@ class VectorEngine final : public Engine {
   }
 
   void read(Word* out, const Stream& stream, const Strip& strip, bool byte) const {
+    if (!byte && strip.lines > 1 && !one_run(stream, strip))
+      return simd_.load_lines(out, stream.at(strip.line, strip.first), stream.inner, strip.count, stream.outer,
+                              strip.lines);
     for_each_run(stream, strip, [&](Word offset, const std::byte* from, Word count) {
       simd_.load(out + offset, from, stream.inner, count, byte);
     });
@@ -136,7 +140,13 @@ class VectorEngine final : public Engine {
     const Mop& mop = program_.mop(node.statement);
     const MemoryOpInfo& op = info(mop.op);
     Word* const out = buffer(id);
-    if (accesses_[id].data != nullptr) return read(out, accesses_[id], strip, op.bytes == 1);
+    const Stream& stream = accesses_[id];
+    const bool in_place = stream.data != nullptr && stream.inner == sizeof(Word) && op.bytes > 1 &&
+                          one_run(stream, strip) && !program_.areas[mop.area].stored &&
+                          reinterpret_cast<std::uintptr_t>(stream.at(strip.line)) % sizeof(Word) == 0;
+    values_->find_at(id, in_place ? reinterpret_cast<const Word*>(stream.at(strip.line, strip.first)) : out);
+    if (in_place) return;
+    if (stream.data != nullptr) return read(out, stream, strip, op.bytes == 1);
     const Word* addresses = values_->addresses(node.in[0], strip, spare_[0]);
     if (simd_.gather(out, memory_->windows[mop.area], addresses, ~(op.bytes - 1), 4 * node.lane,
                      mop.op == MemoryOp::kLdr ? 7 : 0, strip.size(), op.bytes == 1)) {
@@ -153,8 +163,7 @@ class VectorEngine final : public Engine {
 
   void first_only(NodeId id, const Strip& strip) const {
     std::fill_n(buffer(id), strip.size(), 0);
-    for (Word i = 0; i < strip.size() && strip.first == 0; i += strip.count)
-      buffer(id)[i] = buffer(graph_[id].in[0])[i];
+    for (Word i = 0; i < strip.size() && strip.first == 0; i += strip.count) buffer(id)[i] = value(graph_[id].in[0])[i];
   }
 
   /// Calls line(offset in the buffer, whether the accumulator starts afresh there) for each line of a strip.
@@ -175,8 +184,8 @@ class VectorEngine final : public Engine {
       if (moves) memory_->note(Oddity::kIgnoredLoad, node.statement);
     }
     for_each_line(node.feedback, strip, [&](Word at, bool fresh) {
-      simd_.scan[static_cast<int>(node.primitive)](buffer(id) + at, fresh ? buffer(node.in[0])[at] : last,
-                                                   buffer(node.in[1]) + at, buffer(node.in[2]) + at, strip.count);
+      simd_.scan[static_cast<int>(node.primitive)](buffer(id) + at, fresh ? value(node.in[0])[at] : last,
+                                                   value(node.in[1]) + at, value(node.in[2]) + at, strip.count);
       last = buffer(id)[at + strip.count - 1];
     });
   }
@@ -189,7 +198,7 @@ class VectorEngine final : public Engine {
     for_each_line(node.feedback, strip, [&](Word at, bool fresh) {
       for (Word i = at; i < at + strip.count; ++i) {
         Inputs<Pair<Word>> in;
-        for (std::size_t k = 0; k < in.size(); ++k) in[k] = {buffer(node.in[2 * k])[i], buffer(node.in[2 * k + 1])[i]};
+        for (std::size_t k = 0; k < in.size(); ++k) in[k] = {value(node.in[2 * k])[i], value(node.in[2 * k + 1])[i]};
         if (!fresh || i > at) in[0] = {last[0], last[1]};
         const Pair<Word> result = execute(alu, function, in);
         last = {buffer(id)[i] = result.low, buffer(id + 1)[i] = result.high};

@@ -65,6 +65,9 @@ enum class Primitive : std::uint8_t {
   kMinBytes,
   kWidenLow,
   kWidenHigh,
+  // No opcodes: the vector engine finds these among several operations.
+  kRectify,
+  kLargerFloat,
   // Conditions.
   kConditionIndex,
   kCondition,
@@ -168,6 +171,8 @@ CATENA_LANE Word evaluate(Primitive primitive, Word a, Word b, Word c) {
     case kMinBytes: return bytes(a, b, c, [](Word x, Word y, Word) { return least(x, y); });
     case kWidenLow: return widen(low(a));
     case kWidenHigh: return widen(high(a));
+    case kRectify: return a & shift_signed(~a, 31);
+    case kLargerFloat: return choose(-flag(a < b) ^ shift_signed(a | b, 31), b, a);
     case kConditionIndex: return (a & 1) << 2 | (b & 1) << 1 | (c & 1);
     case kCondition: return c >> ((a & 1) << 3 | (b & 7)) & 1;
   }

@@ -23,7 +23,8 @@ const std::vector<Share>& ArrayMemory::snoop(const Program& program, const Descr
     const Interval& range = (descriptor.*range_of).end == 0 ? descriptor.range : descriptor.*range_of;
     if (range.begin >= addresses.end || range.end <= addresses.begin) continue;
     const int index = begin + static_cast<int>(&descriptor - column.data());
-    const Share share{chips == 1 ? index : index / chips, chips == 1 ? 0 : index % chips, addresses & range};
+    const Share share{chips == 1 ? index : index / chips, chips == 1 ? 0 : index % chips, addresses & range,
+                      (addresses & range) != range};
     const Area& area = program.areas[share.area];
     if (load ? area.takes_loads : area.role == Area::Role::kStore || area.role == Area::Role::kPostDrain)
       shares_.push_back(share);
@@ -51,6 +52,8 @@ void ArrayMemory::load(const Program& program, const std::vector<Share>& shares)
       }
       held = wanted;
     }
+    // Ranges that overlap their neighbours' would otherwise be cut to pieces by the same bytes.
+    if (share->part && memory.holds(area.partition, held, block.data.get())) continue;
     memory.receive(area.partition, held.begin, block);
   }
 }

@@ -12,6 +12,7 @@ struct Share {
   int area;
   int chip;
   Interval addresses;
+  bool part = false;  ///< of the area's range
 };
 
 /// The local memories of every unit, and the transfers between them and the host.

@@ -24,6 +24,17 @@ Address AddressSpace::map_output(Bytes buffer) {
   return address;
 }
 
+Address AddressSpace::map_result(Bytes buffer) {
+  const Address address = map_output(buffer);
+  mappings_.back().left_alone = true;
+  return address;
+}
+
+bool AddressSpace::may_change(Interval addresses) const {
+  return std::ranges::any_of(touching(addresses),
+                             [](const Mapping& mapping) { return mapping.writable != nullptr && !mapping.left_alone; });
+}
+
 std::span<const AddressSpace::Mapping> AddressSpace::touching(Interval wanted) const {
   const auto first = std::ranges::partition_point(
       mappings_, [&](const Mapping& mapping) { return mapping.addresses.end <= wanted.begin; });

@@ -39,6 +39,8 @@ class HostMemory {
   [[nodiscard]] virtual bool equals(Address address, ConstBytes bytes) const = 0;
   /// Where these bytes lie, if they never change, so that local memories need no copy of them; else null.
   [[nodiscard]] virtual const std::byte* constant(Interval /*addresses*/) const { return nullptr; }
+  /// Whether anything but a device may write to these bytes.
+  [[nodiscard]] virtual bool may_change(Interval /*addresses*/) const { return true; }
   /// OP_TR: calls the host function at `function`.
   virtual void call(Address function, const std::array<std::uint64_t, 4>& arguments) = 0;
 };
@@ -51,6 +53,8 @@ class AddressSpace final : public HostMemory {
   /// An input must not change while a device uses the space, and the array's writes to it are ignored.
   Address map_input(ConstBytes buffer);
   Address map_output(Bytes buffer);
+  /// An output that only devices write to, which spares the check for a lost write of the host's.
+  Address map_result(Bytes buffer);
   /// Addresses that read as zeros.
   Address reserve(std::size_t bytes);
 
@@ -58,6 +62,7 @@ class AddressSpace final : public HostMemory {
   void write(Address address, ConstBytes from) override;
   [[nodiscard]] bool equals(Address address, ConstBytes bytes) const override;
   [[nodiscard]] const std::byte* constant(Interval addresses) const override;
+  [[nodiscard]] bool may_change(Interval addresses) const override;
   void call(Address function, const std::array<std::uint64_t, 4>& arguments) override;
 
  private:
@@ -65,6 +70,7 @@ class AddressSpace final : public HostMemory {
     Interval addresses;
     const std::byte* readable;
     std::byte* writable;
+    bool left_alone = false;
   };
 
   /// The mappings that share bytes with `wanted`.

@@ -47,6 +47,16 @@ class LocalMemory {
   }
   std::byte* edit(Partition partition, Interval addresses) { return contiguous(partition, addresses, true); }
 
+  /// Whether `addresses` already stand for `bytes`, in one piece.
+  [[nodiscard]] bool holds(Partition partition, Interval addresses, const std::byte* bytes) const {
+    const std::uint32_t at = index(partition, addresses.begin);
+    const auto extent = first_after(at);
+    return extent != extents_.end() && extent->begin <= at && addresses.size() <= extent->end - at &&
+           extent->data + (at - extent->begin) == bytes;
+  }
+  /// Takes `block` as the bytes from `address`, for this unit alone. Other views stay valid.
+  void adopt(Partition partition, Address address, const Block& block) { install(partition, address, block, false); }
+
   /// What `view` or, if `exclusive`, `edit` would give without having to copy; else null.
   std::byte* find(Partition partition, Interval addresses, bool exclusive);
 

@@ -181,7 +181,8 @@ TEST(Planner, BothZerosCountAsPlusOne) {
 }
 
 TEST(Planner, ThreadsTheStepEngineAndTimingOnlyChangeNoBitAndNoCycle) {
-  const ConvShape shape{.batch = 5, .channels = 8, .image = {40, 21}, .filters = 11, .kernel = {3, 3}, .bias = true};
+  const ConvShape shape{
+      .batch = 5, .channels = 8, .image = {40, 21}, .filters = 11, .kernel = {3, 3}, .stride = {1, 2}, .bias = true};
   const Machine machine = imax2({"lmm_kib=32", "lanes=2"});
   const auto plan = Planner{machine}.plan(shape);
   Data plain{shape};
@@ -193,6 +194,24 @@ TEST(Planner, ThreadsTheStepEngineAndTimingOnlyChangeNoBitAndNoCycle) {
     EXPECT_EQ(other.output, plain.output);
   }
   EXPECT_EQ(run(*plan, machine, {}, {.values = false}).counters, first.counters);
+}
+
+TEST(Planner, TheEnginesAgreeOnMaximaAndReluOfSpecialValues) {
+  const Machine machine = load_machine();
+  const auto check = [&](const auto& shape) {
+    const auto plan = Planner{machine}.plan(shape);
+    Data vector{shape};
+    constexpr std::array kSpecial{0.0F, -0.0F, INFINITY, -INFINITY, NAN, -NAN, 1e-40F, -1e-40F, 7.0F};
+    for (std::size_t at = 0; at < vector.first.size(); ++at) {
+      if (vector.first[at] > 0) vector.first[at] = kSpecial[at % kSpecial.size()];
+    }
+    Data step = vector;
+    run(*plan, machine, vector.operands());
+    run(*plan, machine, step.operands(), {.engine = EngineKind::kStep});
+    EXPECT_TRUE(std::ranges::equal(std::as_bytes(std::span{vector.output}), std::as_bytes(std::span{step.output})));
+  };
+  check(PoolShape{PoolShape::Kind::kMax, 3, {21, 22}, {2, 2}, {1, 2}});
+  check(ElementwiseShape{.size = 1000, .ceiling = 6});
 }
 
 TEST(Planner, RemembersAPlanByItsShape) {
