@@ -97,7 +97,7 @@ TEST(Plan, ThreadsTheStepEngineAndTimingOnlyChangeNoBitAndNoCycle) {
   const auto plan = classic_plan(shape, machine);
   Tensors plain{shape};
   const Outcome expected = run(*plan, machine, plain.operands());
-  for (const RunOptions options :
+  for (const RunOptions& options :
        {RunOptions{.threads = 2}, RunOptions{.threads = 5}, RunOptions{.engine = EngineKind::kStep}}) {
     Tensors other{shape};
     EXPECT_EQ(run(*plan, machine, other.operands(), options).counters, expected.counters);

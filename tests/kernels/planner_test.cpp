@@ -187,7 +187,7 @@ TEST(Planner, ThreadsTheStepEngineAndTimingOnlyChangeNoBitAndNoCycle) {
   const auto plan = Planner{machine}.plan(shape);
   Data plain{shape};
   const Outcome first = run(*plan, machine, plain.operands());
-  for (const RunOptions options :
+  for (const RunOptions& options :
        {RunOptions{.threads = 2}, RunOptions{.threads = 5}, RunOptions{.engine = EngineKind::kStep}}) {
     Data other{shape};
     EXPECT_EQ(run(*plan, machine, other.operands(), options).counters, first.counters);
