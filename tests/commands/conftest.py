@@ -3,12 +3,15 @@
 import json
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 CATENA = Path(os.environ.get("CATENA_PROGRAM", ROOT / "build" / "bin" / "catena"))
+# For the writer of ONNX models.
+sys.path.append(str(ROOT / "bench"))
 
 
 @pytest.fixture(autouse=True)
