@@ -1,9 +1,37 @@
+find_package(tomlplusplus REQUIRED)
+pkg_check_modules(Hdf5 REQUIRED IMPORTED_TARGET GLOBAL hdf5)
+pkg_check_modules(Zip REQUIRED IMPORTED_TARGET GLOBAL libzip)
+
 # A library of its own, so that programs built by `catena cc` load no reader's libraries.
 add_library(catena_models STATIC
-  model.cpp
-  model_options.cpp)
+  ../formats/hdf5.cpp
+  ../formats/pickle.cpp
+  ../formats/zip.cpp
+  foreign.cpp
+  keras/binding.cpp
+  keras/builder.cpp
+  keras/config.cpp
+  keras/elementwise_layers.cpp
+  keras/keras.cpp
+  keras/settings.cpp
+  keras/shaping_layers.cpp
+  keras/weighted_layers.cpp
+  model_file.cpp
+  model_options.cpp
+  toml/architecture.cpp
+  toml/draft.cpp
+  toml/entry.cpp
+  toml/export.cpp
+  toml/layers.cpp
+  weights/array_sources.cpp
+  weights/keras_source.cpp
+  weights/reading.cpp
+  weights/weight_file.cpp)
 add_library(catena::models ALIAS catena_models)
-target_link_libraries(catena_models PUBLIC catena::host)
+target_link_libraries(catena_models PUBLIC catena::host PRIVATE PkgConfig::Hdf5 PkgConfig::Zip tomlplusplus::tomlplusplus)
 target_link_libraries(catena PRIVATE catena::models)
-set_source_files_properties(model_options.cpp PROPERTIES COMPILE_OPTIONS -O1)
+# The time of a reader goes to converting and transposing tensors, which happens elsewhere.
+get_target_property(reader_sources catena_models SOURCES)
+set_source_files_properties(${reader_sources} PROPERTIES COMPILE_OPTIONS -O1)
+
 add_subdirectory(onnx)
