@@ -26,7 +26,7 @@ struct Guess {
   int pool_every = 1;  ///< convolutions
 };
 
-std::string quoted(std::string_view name) {
+std::string in_quotes(std::string_view name) {
   std::string text = "\"";
   for (const char letter : name) {
     const bool plain = letter != '"' && letter != '\\' && std::iscntrl(static_cast<unsigned char>(letter)) == 0;
@@ -102,13 +102,13 @@ std::string draft_architecture(const WeightFile& weights, const Conventions& con
   std::string text =
       "# A draft for --arch. Weights do not say how layers connect: check the order and each guess against the\n"
       "# code that trained them. A wrong guess may still run, and give wrong outputs.\n";
-  if (!conventions.axes.empty()) text += fmt::format("axes = {}\n", quoted(conventions.axes));
+  if (!conventions.axes.empty()) text += fmt::format("axes = {}\n", in_quotes(conventions.axes));
   text += input_of(sketches, guess) + "layers = [\n";
   int convs = 0;
   bool pools = false;
   for (auto layer = sketches.begin(); layer != sketches.end(); ++layer) {
     const bool unique = weights.find(layer->layer->name) == layer->layer;
-    const std::string name = quoted(unique ? layer->layer->name : layer->layer->path);
+    const std::string name = in_quotes(unique ? layer->layer->name : layer->layer->path);
     constexpr std::array kOps{"conv", "linear", "batch_norm", "?"};
     const bool pads = layer->op == kConv && guess && guess->pads;
     text += fmt::format("  {{ op = \"{}\", weights = {}{} }},{}\n", kOps.at(static_cast<std::size_t>(layer->op)), name,

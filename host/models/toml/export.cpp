@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <functional>
 
 #include "host/formats/npy.hpp"
 #include "host/models/toml/architecture.hpp"
