@@ -6,12 +6,14 @@
 #include <cstring>
 
 #include "host/formats/allowance.hpp"
+#include "host/formats/child_process.hpp"
 #include "host/formats/input_file.hpp"
 
 namespace catena {
 namespace {
 
 constexpr int kDeepest = 64;
+constexpr std::size_t kSlowestBytesPerSecond = 1 << 20;
 
 template <class Status>
 Status checked(Status status) {
@@ -127,9 +129,7 @@ class Reader {
   Hdf5Tree tree_;
 };
 
-}  // namespace
-
-Hdf5Tree read_hdf5(std::string_view bytes, const std::function<bool(std::string_view path)>& wanted) {
+Hdf5Tree read_tree(std::string_view bytes, const std::function<bool(std::string_view path)>& wanted) {
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
   H5PLset_loading_state(0);
   const Handle access{H5Pcreate(H5P_FILE_ACCESS)};
@@ -140,6 +140,66 @@ Hdf5Tree read_hdf5(std::string_view bytes, const std::function<bool(std::string_
   Reader reader{bytes.size(), wanted};
   reader.visit(Handle{H5Oopen(file, "/", H5P_DEFAULT)}, "", 0);
   return reader.release();
+}
+
+/// Appends a list of plain values, after its length.
+template <class List>
+void put(std::string& packed, const List& list) {
+  const std::size_t bytes = list.size() * sizeof list[0];
+  packed.append(reinterpret_cast<const char*>(&bytes), sizeof bytes);
+  packed.append(reinterpret_cast<const char*>(list.data()), bytes);
+}
+
+template <class List>
+List get(std::string_view& packed) {
+  std::size_t bytes = 0;
+  packed.remove_prefix(packed.copy(reinterpret_cast<char*>(&bytes), sizeof bytes));
+  List list(bytes / sizeof(typename List::value_type), {});
+  packed.remove_prefix(packed.copy(reinterpret_cast<char*>(list.data()), bytes));
+  return list;
+}
+
+std::string pack(Hdf5Tree tree) {
+  std::string packed;
+  for (auto& [path, object] : tree) {
+    put(packed, path);
+    Dimensions counts{object.tensor ? 1 : 0};
+    for (const auto& [name, texts] : object.attributes) counts.push_back(std::ssize(texts));
+    put(packed, counts);
+    for (const auto& [name, texts] : object.attributes) {
+      put(packed, name);
+      for (const std::string& text : texts) put(packed, text);
+    }
+    if (const std::optional<Tensor> tensor = std::exchange(object.tensor, {})) {
+      put(packed, tensor->shape);
+      put(packed, tensor->data);
+    }
+  }
+  return packed;
+}
+
+Hdf5Tree unpack(std::string_view packed) {
+  Hdf5Tree tree;
+  while (!packed.empty()) {
+    Hdf5Object& object = tree[get<std::string>(packed)];
+    const auto counts = get<Dimensions>(packed);
+    for (const Index count : std::span{counts}.subspan(1)) {
+      std::vector<std::string>& texts = object.attributes[get<std::string>(packed)];
+      while (std::ssize(texts) < count) texts.push_back(get<std::string>(packed));
+    }
+    if (counts[0] != 0) object.tensor = Tensor{get<Dimensions>(packed), get<std::vector<float>>(packed)};
+  }
+  return tree;
+}
+
+}  // namespace
+
+Hdf5Tree read_hdf5(std::string_view bytes, const std::function<bool(std::string_view path)>& wanted) {
+  // The library trusts its files: a damaged one can crash it or hold it in a loop. It is not thread-safe either.
+  const std::optional<std::string> packed =
+      in_child_process([&] { return pack(read_tree(bytes, wanted)); }, 1 + bytes.size() / kSlowestBytesPerSecond);
+  if (!packed) fail("it is damaged: the HDF5 library breaks down on it");
+  return unpack(*packed);
 }
 
 }  // namespace catena

@@ -4,6 +4,7 @@ pkg_check_modules(Zip REQUIRED IMPORTED_TARGET GLOBAL libzip)
 
 # A library of its own, so that programs built by `catena cc` load no reader's libraries.
 add_library(catena_models STATIC
+  ../formats/child_process.cpp
   ../formats/hdf5.cpp
   ../formats/pickle.cpp
   ../formats/zip.cpp
