@@ -193,6 +193,8 @@ std::vector<int> Provenance::follow(Lane lane, const Exe& exe, std::string& text
     const unsigned halves = used >> 2 * input & (is_one_lane(value) ? 1 : 3);
     if (halves == 0) continue;
     names.emplace_back(program[value].name);
+    // An integer literal's name says it all.
+    if (program[value].kind == ValueInfo::Kind::kLiteral && !is_float(statement_at(lane.position))) continue;
     for (const int half : {0, 1}) {
       if ((halves >> half & 1) != 0) inputs.push_back(cause_of(value, own ? iteration - 1 : iteration, half));
     }

@@ -14,13 +14,13 @@ void Recorder::start(Journal::Kind kind, const Machine& machine) {
   spans_left_ = kSpans;
 }
 
-void Recorder::begin_layer(TracedLayer layer) {
+void Recorder::begin_layer(const TracedLayer& layer) {
   journal_.layers.push_back({.name = layer.name,
                              .op = layer.op,
                              .macs = layer.macs,
                              .begin = clock_,
                              .roofline = roofline(layer.kernel, journal_.machine),
-                             .layer = std::move(layer)});
+                             .layer = layer});
   if (journal_.kind == Journal::Kind::kNetwork && window_.layer.empty()) spans_left_ = kSpansOfEachLayer;
 }
 

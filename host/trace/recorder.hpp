@@ -15,7 +15,7 @@ class Recorder final : public Tracer {
 
   void start(Journal::Kind kind, const Machine& machine);
   void add(Tracer& listener) { listeners_.push_back(&listener); }
-  void begin_layer(TracedLayer layer);
+  void begin_layer(const TracedLayer& layer);
   void host_layer(RunPart part);
   /// `all` includes the batches that were not recorded.
   void close(const Counters& all);

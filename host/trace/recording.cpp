@@ -99,8 +99,8 @@ void Recording::start(Journal::Kind kind, const Machine& machine) {
   recorder.add(*writers_->trace);
 }
 
-Tracer* Recording::begin_layer(TracedLayer layer) {
-  if (writers_) writers_->recorder.begin_layer(std::move(layer));
+Tracer* Recording::begin_layer(const TracedLayer& layer) {
+  if (writers_) writers_->recorder.begin_layer(layer);
   return tracer();
 }
 

@@ -28,7 +28,7 @@ class Recording {
   /// The one batch of a network that is recorded, from 0. `finish` adds the others as a sum.
   [[nodiscard]] std::uint64_t batch() const { return batch_; }
   /// For RunOptions::trace, in this layer's one run.
-  Tracer* begin_layer(TracedLayer layer);
+  Tracer* begin_layer(const TracedLayer& layer);
   void host_layer(std::string name, std::string op, std::uint64_t cycles, std::uint64_t macs = 0);
   /// For the DeviceOptions::trace of a program.
   Tracer* tracer();

@@ -90,7 +90,7 @@ void Why::find_in_program(const LaunchEvent& event) {
       if (!pointer || program[pointer].kind != ValueInfo::Kind::kArgument) continue;
       const std::string& name = program[pointer].name;
       pointers_.insert(printable(name));
-      if (!name_.empty() && name != name_) continue;
+      if (!name_.empty() && name != name_ && name != name_ + "[CHIP]") continue;
       target_ = event.launch.get(pointer, 0) + indices_.front() * element_bytes(*mop);
       element_ = fmt::format("{}[{}]", name, indices_.front());
       return;
