@@ -4,31 +4,29 @@
 #include <cmath>
 #include <iostream>
 
+#include "host/cc/driver/compiler.hpp"
 #include "host/cli/command.hpp"
 #include "host/formats/input_file.hpp"
-#include "host/formats/samples.hpp"
+#include "host/formats/pictures.hpp"
 #include "host/models/model_file.hpp"
 #include "host/models/toml/architecture.hpp"
 #include "host/report/table.hpp"
+#include "sim/trace/printable.hpp"
 
 namespace catena {
 namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::size_t kSniffed = 1 << 20;
+
 struct Arguments {
   fs::path file;
   fs::path folder;
   std::string input;
   ModelOptions model;
+  std::vector<std::string> compiler_options;
 };
-
-/// A name from a file, which must neither end a comment nor steer the terminal.
-std::string printable(std::string text) {
-  std::ranges::replace_if(
-      text, [](unsigned char letter) { return std::iscntrl(letter) != 0; }, '?');
-  return text;
-}
 
 std::string title(const fs::path& file, std::string_view kind) {
   return printable(fmt::format("{}: {}", file.string(), kind));
@@ -132,13 +130,22 @@ void inspect_samples(const Samples& samples) {
   std::cout << title(samples.name, samples.pictures ? "a picture" : "an array") << "\n\n" << table.text();
 }
 
+bool is_source(const fs::path& file, std::string_view start) {
+  return start.find('\0') == std::string::npos &&
+         (file.extension() == ".c" || start.find("//EMAX") != std::string::npos);
+}
+
 int inspect(const Arguments& arguments) {
   std::error_code ignored;
-  const std::string start = fs::is_regular_file(arguments.file, ignored)
-                                ? about(arguments.file.string(), [&] { return read_bytes(arguments.file, 16); })
-                                : "";
-  if (arguments.folder.empty() && looks_like_array(start)) {
+  const bool may_be_other = arguments.folder.empty() && fs::is_regular_file(arguments.file, ignored);
+  const std::string start =
+      may_be_other ? about(arguments.file.string(), [&] { return read_bytes(arguments.file, kSniffed); }) : "";
+  if (looks_like_array(start)) {
     inspect_samples(open_array(arguments.file));
+  } else if (looks_like_picture(start)) {
+    inspect_samples(open_pictures({arguments.file}));
+  } else if (may_be_other && is_source(arguments.file, start)) {
+    std::cout << cc::describe_source(arguments.file, arguments.compiler_options);
   } else {
     inspect_model(arguments);
   }
@@ -155,6 +162,15 @@ Command add_inspect(CLI::App& app) {
       ->type_name("DIR");
   command->add_option("--input", arguments->input, "For a model that leaves sizes open")->type_name("SHAPE");
   add_model_options(*command, arguments->model);
+  for (const std::string option : {"-D", "-I"}) {
+    const auto pass_on = [arguments, option](const std::vector<std::string>& values) {
+      for (const std::string& value : values) arguments->compiler_options.push_back(option + value);
+    };
+    command->add_option_function<std::vector<std::string>>(option, pass_on, "For a C source, as in cc")
+        ->type_name(option == "-D" ? "NAME[=VALUE]" : "DIR")
+        ->allow_extra_args(false)
+        ->take_all();
+  }
   command->footer("For weights alone, it drafts the file that --arch takes:\n  catena inspect model.npz > arch.toml");
   return {command, [arguments] { return inspect(*arguments); }};
 }

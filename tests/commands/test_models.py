@@ -30,7 +30,9 @@ def test_chainer_weights_need_no_extension(arch, prefix):
 
 def test_a_chainer_snapshot_gives_its_model(arch):
     rest = {"updater/optimizer:main/predictor/fc/W/m": m.MATRIX, "extensions/LogReport/_log": "[]", "x": None}
-    assert_close(outputs(m.write_npz("s", m.chainer_arrays("updater/model:main/predictor/") | rest), *arch), expected(2e-5))
+    assert_close(
+        outputs(m.write_npz("s", m.chainer_arrays("updater/model:main/predictor/") | rest), *arch), expected(2e-5)
+    )
 
 
 def test_only_chainer_rounds_a_max_pool_up():
@@ -59,7 +61,7 @@ def test_keras_2_flattens_with_channels_last(arch, form):
     model = m.sequential(*m.keras_layers())
     file = m.write_h5("model", m.keras_arrays(), model if form == "whole" else None)
     text = json.dumps(model).replace('"fc"', '"dense_7"' if "renumbered" in form else '"fc"')
-    options = {"whole": [], "toml": arch}.get(form) 
+    options = {"whole": [], "toml": arch}.get(form)
     if options is None:
         options = ["--arch", write("a", json.dumps(text) if "quoted" in form else text)]
     assert_close(outputs(file, *options), expected(1e-3, channels_last=True))
@@ -67,7 +69,9 @@ def test_keras_2_flattens_with_channels_last(arch, form):
 
 def test_keras_3_finds_weights_by_class_and_not_by_name(arch):
     with m.open_h5("model.weights.h5") as file:
-        for group, (name, tensors) in zip(["conv2d", "batch_normalization", "dense"], m.keras_arrays().items(), strict=True):
+        for group, (name, tensors) in zip(
+            ["conv2d", "batch_normalization", "dense"], m.keras_arrays().items(), strict=True
+        ):
             for index, array in enumerate(tensors.values()):
                 file[f"layers/sequential/layers/{group}/vars/{index}"] = array
             file[f"layers/sequential/layers/{group}/vars"].attrs["name"] = name
@@ -125,9 +129,15 @@ def test_a_functional_model_with_a_shared_layer_and_operations():
     model = m.functional(
         "join",
         (m.keras_layers()[0], []),
-        (layer("DepthwiseConv2D", "d", kernel_size=3, padding="same", use_bias=False), [[["images", 0, 0]], [["d", 0, 0]]]),
+        (
+            layer("DepthwiseConv2D", "d", kernel_size=3, padding="same", use_bias=False),
+            [[["images", 0, 0]], [["d", 0, 0]]],
+        ),
         (layer("TFOpLambda", "sum", function="__operators__.add"), [["d", 1, 0, {"y": ["images", 0, 0]}]]),
-        (layer("TFOpLambda", "from", function="math.subtract"), [["_CONSTANT_VALUE", -1, [1, 2], {"y": ["sum", 0, 0]}]]),
+        (
+            layer("TFOpLambda", "from", function="math.subtract"),
+            [["_CONSTANT_VALUE", -1, [1, 2], {"y": ["sum", 0, 0]}]],
+        ),
         (layer("Concatenate", "join", axis=-1), [[["from", 0, 0, {}], ["d", 0, 0, {}]]]),
     )
     dense = filters.transpose(2, 3, 0, 1) * np.eye(2)[:, :, None, None]
@@ -166,7 +176,7 @@ def test_branches_and_their_export_stay_inside_the_folder():
     c = m.conv(m.IMAGES, np.sign(m.FILTERS), stride=2, pad=(1, 0))
     x = np.concatenate([c, np.clip(c, 0, 6) * np.maximum(c, c / 2)], 1)
     x = np.pad(x, [(0, 0), (0, 0), (1, 1), (0, 0)], constant_values=2).mean((2, 3)).reshape(3, 2, 5).transpose(0, 2, 1)
-    model = [m.write_npz("model", {"../c/W": m.FILTERS}), "--arch", write("a", BRANCHES.replace('"c", pad', '"c", name = "c", pad'))]
+    model = [m.write_npz("model", {"../c/W": m.FILTERS}), "--arch", write("a", BRANCHES)]
     found = outputs(*model)
     assert_close(found, x - np.log(np.exp(x).sum(-1, keepdims=True)))
     write("a", BRANCHES.replace('"c"', '"../c"'))
@@ -214,6 +224,12 @@ def test_inspect_gives_the_range_of_an_array():
     np.save("array.npy", np.array([[1.5, np.nan, -2]], ">f8"))
     words = " ".join(catena("inspect", "array.npy").stdout.split())
     assert words.endswith("shape 1×3 type float64 range -2 to 1.5 mean -0.25 NaN 1")
+
+
+def test_inspect_draws_the_regions_of_a_source():
+    done = catena("inspect", ROOT / "examples/imax/axpy.c", "-DUNUSED=1")
+    assert done.returncode == 0, done.stderr
+    assert "axpy" in done.stdout
 
 
 @pytest.mark.skipif(not FASHION.is_dir(), reason="the package dataset-fashion-mnist is not installed")

@@ -19,7 +19,10 @@ def toml(words):
     """From "conv:NAME:PAD relu pool linear:NAME"."""
     lines = []
     for op, *rest in (word.split(":") for word in words.replace("pool", "max_pool").split()):
-        keys = [f'op = "{op}"', *(form.format(value) for form, value in zip(['weights = "{}"', "pad = {}"], rest, strict=False))]
+        keys = [
+            f'op = "{op}"',
+            *(form.format(value) for form, value in zip(['weights = "{}"', "pad = {}"], rest, strict=False)),
+        ]
         lines.append("{" + ", ".join(keys) + (", size = 2" if op == "max_pool" else "") + "},\n")
     return f"input = [1, 28, 28]\nlayers = [\n{''.join(lines)}]\n"
 

@@ -100,7 +100,9 @@ def test_an_architecture_that_does_not_fit(old, new, cause):
 def test_a_missing_tensor():
     arrays = m.chainer_arrays()
     del arrays["norm/beta"]
-    assert "a shift, a mean and a variance, but 'norm' has" in refusal(m.write_npz("model", arrays), "--arch", write("a", m.ARCH))
+    assert "a shift, a mean and a variance, but 'norm' has" in refusal(
+        m.write_npz("model", arrays), "--arch", write("a", m.ARCH)
+    )
     layers = m.keras_arrays() | {"fc": {"kernel": m.MATRIX.T}}
     message = refusal(m.write_h5("model", layers, m.sequential(*m.keras_layers())))
     assert "model: layer 'fc' (Dense): expected the tensors kernel, bias" in message
@@ -118,7 +120,11 @@ def test_an_architecture_in_utf_16():
 
 
 def test_unknown_layers_are_named_at_once():
-    more = [layer("Lambda", "code", function="4wEAAAA="), layer("LSTM", "memory"), layer("Dense", "d", activation="elu")]
+    more = [
+        layer("Lambda", "code", function="4wEAAAA="),
+        layer("LSTM", "memory"),
+        layer("Dense", "d", activation="elu"),
+    ]
     message = refusal(chainer(), "--arch", write("a", m.sequential(*m.keras_layers(), m.sequential(*more))))
     assert "LSTM ('memory'), Lambda ('code'), the activation elu ('d')" in message
 

@@ -20,9 +20,8 @@ inline std::filesystem::path as_file(std::string_view bytes) {
 
 /// Those of the network in tests/commands/model_files.py, under names that leave the order of their axes open.
 inline WeightFile small_weights() {
-  std::vector<std::pair<std::string, Tensor>> tensors{{"conv_W", random_tensor({3, 3, 2, 5}, 1)},
-                                                      {"fc_W", random_tensor({20, 4}, 2)},
-                                                      {"fc_b", random_tensor({4}, 3)}};
+  std::vector<std::pair<std::string, Tensor>> tensors{
+      {"conv_W", random_tensor({3, 3, 2, 5}, 1)}, {"fc_W", random_tensor({20, 4}, 2)}, {"fc_b", random_tensor({4}, 3)}};
   for (const char* name : {"conv_b", "norm_gamma", "norm_beta", "norm_mean", "norm_variance"})
     tensors.emplace_back(name, random_tensor({5}, 4));
   return group_by_name(std::move(tensors));
