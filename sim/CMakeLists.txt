@@ -56,5 +56,4 @@ target_link_libraries(catena_sim
 target_link_options(catena_sim INTERFACE LINKER:--undefined=sc_main)
 # The machine rounds a product before it adds.
 target_compile_options(catena_sim PUBLIC -ffp-contract=off)
-# Debian builds SystemC as C++17, and the library checks this at link time.
-target_compile_definitions(catena_sim PRIVATE SC_CPLUSPLUS=201703L)
+target_compile_definitions(catena_sim PRIVATE ${CATENA_SYSTEMC_STANDARD})

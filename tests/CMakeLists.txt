@@ -31,6 +31,9 @@ catena_test(host
   cc/region_test.cpp
   host/backends_test.cpp
   host/npy_test.cpp)
+# A program of its own, since SystemC elaborates only once.
+catena_test(systemc host/systemc_test.cpp)
+target_link_libraries(systemc_test PRIVATE catena::systemc)
 if(TARGET catena_cudnn)
   catena_test(cudnn host/cudnn_test.cpp)
   target_link_libraries(cudnn_test PRIVATE catena_cudnn_descriptors)
@@ -43,7 +46,7 @@ catena_test(kernels
   kernels/targets_test.cpp
   kernels/tiling_test.cpp)
 
-set(CATENA_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python with pytest, NumPy and SciPy")
 add_test(NAME commands COMMAND ${CATENA_PYTHON} -B -m pytest WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-set_tests_properties(commands PROPERTIES ENVIRONMENT CATENA_PROGRAM=$<TARGET_FILE:catena>)
+set_property(TEST commands PROPERTY ENVIRONMENT
+  CATENA_PROGRAM=$<TARGET_FILE:catena> PYTHONPATH=${PROJECT_BINARY_DIR}/python)
 add_test(NAME accuracy COMMAND ${CATENA_PYTHON} -B ${PROJECT_SOURCE_DIR}/bench/accuracy.py $<TARGET_FILE:catena> --quick)

@@ -11,8 +11,11 @@ program_packages=(g++ make cmake ninja-build pkg-config libcli11-dev libcsv-dev 
   libhwy-dev libonnx-dev libprotobuf-dev libstb-dev libsystemc-dev libtbb-dev libtomlplusplus-dev libzip-dev
   nlohmann-json3-dev tao-pegtl-dev zlib1g-dev)
 python_packages=(python3 python3-numpy python3-scipy)
-test_packages=("${program_packages[@]}" "${python_packages[@]}" dataset-fashion-mnist libgmock-dev libgtest-dev
-  libonnx-testdata librapidcheck-dev python3-h5py python3-onnx python3-pil python3-pytest time)
+test_packages=("${program_packages[@]}" "${python_packages[@]}" chromium dataset-fashion-mnist libgmock-dev
+  libgtest-dev libonnx-testdata librapidcheck-dev python3-dev python3-h5py python3-onnx python3-pil python3-pytest
+  python3-venv time)
+# What Debian does not have.
+test_modules=(nanobind==3.1.0 perfetto==0.60.0 playwright==1.66.1 vcdvcd==2.6.0)
 
 # Takes --no-install out of the arguments, and leaves the rest in `arguments`.
 take_options() {
@@ -43,13 +46,29 @@ need_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
-# build TARGET [OPTION...] switches the CMake options on and builds. It is silent if there is nothing to do.
+# need_modules FOLDER REQUIREMENT... makes a virtual environment that also sees Debian's packages.
+need_modules() {
+  local folder=$1
+  shift
+  [[ -x $folder/bin/python ]] || "$python" -m venv --system-site-packages "$folder"
+  [[ $(cat "$folder/requirements" 2>/dev/null) != "$*" ]] || return 0
+  if ! $may_install; then
+    echo "These Python packages may be missing from $folder: $*" >&2
+    return
+  fi
+  echo "Installing into $folder: $*" >&2
+  "$folder/bin/pip" install --quiet --disable-pip-version-check "$@" >&2
+  echo "$*" >"$folder/requirements"
+}
+
+# build TARGET [OPTION[=VALUE]...] sets the CMake options, by default to ON, and builds. It is silent if there is nothing to do.
 build() {
   local target=$1 cache=$build_dir/CMakeCache.txt settings=()
   shift
   [[ -f $cache ]] || settings=(-G Ninja -DCATENA_TESTS=OFF -DCATENA_BENCHMARKS=OFF)
   for option in "$@"; do
-    grep -qsx "$option:BOOL=ON" "$cache" || settings+=("-D$option=ON")
+    [[ $option == *=* ]] || option+==ON
+    grep -s "^${option%%=*}:" "$cache" | cut -d= -f2- | grep -qxF "${option#*=}" || settings+=("-D$option")
   done
   if ((${#settings[@]} > 0)) || [[ ! -f $build_dir/build.ninja && ! -f $build_dir/Makefile ]]; then
     echo "Building in $build_dir; the first time takes a few minutes." >&2

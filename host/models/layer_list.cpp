@@ -11,6 +11,7 @@ namespace catena {
 namespace {
 
 constexpr std::size_t kLargestFile = 4 << 20;
+constexpr std::string_view kDelimiters = ",\t;";
 constexpr std::string_view kForms =
     "a list has the columns Layer name, IFMAP Height, IFMAP Width, Filter Height, Filter Width, Channels, Num Filter, "
     "Strides; or Layer, M, N, K";
@@ -195,7 +196,7 @@ void add_layer(Graph& graph, const Row& row, bool values) {
 
 /// The one that makes the most cells numbers.
 char delimiter_of(std::string_view text) {
-  return std::ranges::max({',', '\t', ';'}, {}, [&](char delimiter) {
+  return *std::ranges::max_element(kDelimiters, {}, [&](char delimiter) {
     std::size_t numbers = 0;
     for (const CsvRow& row : parse_csv(text, delimiter)) numbers += numbers_in(row.cells);
     return numbers;
@@ -208,7 +209,7 @@ bool is_remark(const Cells& cells, bool headed) {
   if (!headed) return numbers_in(cells) < 3;
   const auto filled = std::ranges::count_if(cells, [](const std::string& cell) { return !cell.empty(); });
   // A layer with another delimiter than the rest is one cell, and must not pass for a title.
-  const auto delimiters = std::ranges::count_if(cells[0], [](char c) { return c == ',' || c == ';' || c == '\t'; });
+  const auto delimiters = std::ranges::count_if(cells[0], [](char c) { return kDelimiters.find(c) != std::string::npos; });
   return filled <= 3 && numbers_in(cells) == 0 && delimiters < 3;
 }
 

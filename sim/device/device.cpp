@@ -9,7 +9,7 @@ Device::Device(Machine machine, HostMemory& host, DeviceOptions options)
     : machine_{(validate(machine), std::move(machine))},
       options_{options},
       driver_{machine_},
-      timeline_{machine_, options.timing ? options.trace : nullptr} {
+      timeline_{machine_, options.timing ? options.trace : nullptr, *options.platform} {
   if (options.values) array_.emplace(machine_, host, options.engine, log_);
 }
 

@@ -13,6 +13,7 @@ struct DeviceOptions {
   bool timing = true;
   EngineKind engine = EngineKind::kVector;
   Tracer* trace = nullptr;
+  Platform* platform = &hidden_platform();
 };
 
 /// A launch whose operations the tracer wants to see.

@@ -166,11 +166,22 @@ bool sets_key(std::string_view setting, std::string_view key) {
 
 Machine load_machine(std::string_view name_or_path, std::span<const std::string> settings) {
   const Preset* preset = find_preset(name_or_path);
-  Machine machine = preset == nullptr ? from_file(name_or_path)
-                                      : from_table(toml::parse(preset->text, preset->name), std::string{preset->name},
-                                                   preset->name == kDefaultMachine);
+  return with_settings(preset == nullptr ? from_file(name_or_path)
+                                         : from_table(toml::parse(preset->text, preset->name),
+                                                      std::string{preset->name}, preset->name == kDefaultMachine),
+                       settings);
+}
+
+Machine parse_machine(std::string_view toml) { return from_table(toml::parse(toml), "", true); }
+
+std::string machine_key(std::string_view name, std::string_view place) {
+  Machine machine;
+  return find_key(machine, name, place).name;
+}
+
+Machine with_settings(Machine machine, std::span<const std::string> settings, std::string_view option) {
   for (const std::string_view setting : settings) {
-    const std::string place = fmt::format("--set {}", setting);
+    const std::string place = fmt::format("{} {}", option, setting);
     const std::size_t equals = setting.find('=');
     if (equals == std::string_view::npos) fail("{}: expected KEY=VALUE, such as chips=4", place);
     assign(find_key(machine, setting.substr(0, equals), place), setting.substr(equals + 1), place);

@@ -4,15 +4,10 @@
 #include <cstring>
 
 namespace catena {
-namespace {
 
 using sc_core::sc_time;
 
-sc_time duration(const Step& step) { return sc_time::from_value(to_ticks(step.cycles)); }
-
-}  // namespace
-
-Unit::Unit(const sc_core::sc_module_name& name) : sc_module{name} {
+Unit::Unit(const sc_core::sc_module_name& name, Clock clock) : sc_module{name}, clock_{clock} {
   commands.register_b_transport(this, &Unit::transport);
 }
 
@@ -21,7 +16,7 @@ void Unit::transport(tlm::tlm_generic_payload& payload, sc_time& delay) {
   std::memcpy(&step, payload.get_data_ptr(), sizeof step);
   const sc_time& now = sc_core::sc_time_stamp();
   const sc_time start = std::max(now + delay, idle_at_);
-  idle_at_ = start + duration(step);
+  idle_at_ = start + clock_.duration(step);
   delay = start - now;
   done_.cancel();
   done_.notify(idle_at_ - now);
@@ -34,8 +29,8 @@ void Link::transport(tlm::tlm_generic_payload& payload, sc_time& delay) {
   (payload.get_address() < kArrayRegisters ? dma : array)->b_transport(payload, delay);
 }
 
-Host::Host(const sc_core::sc_module_name& name, const Unit& dma, const Unit& array)
-    : sc_module{name}, dma_{dma}, array_{array} {
+Host::Host(const sc_core::sc_module_name& name, const sc_core::sc_event& dma_done, const Unit& array, Clock clock)
+    : sc_module{name}, dma_done_{dma_done}, array_{array}, clock_{clock} {
   SC_METHOD(resume);
   sensitive << go_;
   dont_initialize();
@@ -61,15 +56,14 @@ void Host::command(std::uint64_t address, Step step) {
 
 bool Host::begin(const Step& step) {
   switch (step.action) {
-    case Step::Action::kWork: next_trigger(duration(step)); return true;
+    case Step::Action::kWork: next_trigger(clock_.duration(step)); return true;
     case Step::Action::kTransfer:
       command(Link::kDmaRegisters, step);
-      elapsed_->dma_busy += duration(step).value();
-      next_trigger(dma_.done());
+      next_trigger(dma_done_);
       return true;
     case Step::Action::kStart:
       command(Link::kArrayRegisters, step);
-      if (step.phase == Phase::kExec) elapsed_->array_busy += duration(step).value();
+      if (step.phase == Phase::kExec) elapsed_->array_busy += to_ticks(step.cycles);
       return false;
     case Step::Action::kAwait:
       if (array_.busy()) next_trigger(array_.done());
@@ -80,7 +74,8 @@ bool Host::begin(const Step& step) {
 
 void Host::resume() {
   if (waiting_ != nullptr) {
-    const std::uint64_t ticks = (sc_core::sc_time_stamp() - since_).value();
+    const std::uint64_t ticks = clock_.ticks(sc_core::sc_time_stamp() - since_);
+    if (waiting_->action == Step::Action::kTransfer) elapsed_->dma_busy += ticks;
     elapsed_->phases[static_cast<std::size_t>(waiting_->phase)] += ticks;
     if (!elapsed_->steps.empty()) elapsed_->steps[waiting_ - first_] = ticks;
   }
@@ -88,6 +83,7 @@ void Host::resume() {
   for (waiting_ = nullptr; waiting_ == nullptr && !script_.empty(); script_ = script_.subspan(1)) {
     if (begin(script_.front())) waiting_ = script_.data();
   }
+  if (waiting_ == nullptr) finished_.notify();
 }
 
 }  // namespace catena

@@ -17,11 +17,24 @@
 
 namespace catena {
 
+/// Between ticks and SystemC's time. The hidden platform counts in ticks; someone else's has real time.
+struct Clock {
+  double resolutions_per_tick = 1;
+
+  [[nodiscard]] sc_core::sc_time duration(const Step& step) const {
+    return sc_core::sc_time::from_value(
+        std::llround(static_cast<double>(to_ticks(step.cycles)) * resolutions_per_tick));
+  }
+  [[nodiscard]] std::uint64_t ticks(const sc_core::sc_time& time) const {
+    return std::llround(time.to_double() / resolutions_per_tick);
+  }
+};
+
 /// Something that runs one command at a time, behind a command register: the array, or the DMA engine.
 /// The data of a write is a Step. Its delay is the wait for earlier commands.
 class Unit : public sc_core::sc_module {
  public:
-  explicit Unit(const sc_core::sc_module_name& name);
+  explicit Unit(const sc_core::sc_module_name& name, Clock clock = {});
 
   tlm_utils::simple_target_socket<Unit> commands{"commands"};
 
@@ -32,6 +45,7 @@ class Unit : public sc_core::sc_module {
  private:
   void transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay);
 
+  Clock clock_;
   sc_core::sc_time idle_at_;
   sc_core::sc_event done_;
 };
@@ -56,12 +70,13 @@ class Link : public sc_core::sc_module {
 class Host : public sc_core::sc_module {
  public:
   SC_HAS_PROCESS(Host);
-  Host(const sc_core::sc_module_name& name, const Unit& dma, const Unit& array);
+  Host(const sc_core::sc_module_name& name, const sc_core::sc_event& dma_done, const Unit& array, Clock clock = {});
 
   tlm_utils::simple_initiator_socket<Host> bus{"bus"};
 
-  /// Begins at the next `sc_start`, which returns when the script has ended.
+  /// Begins in the next delta cycle.
   void follow(std::span<const Step> script, Elapsed& elapsed);
+  [[nodiscard]] const sc_core::sc_event& finished() const { return finished_; }
 
  private:
   void resume();
@@ -69,9 +84,11 @@ class Host : public sc_core::sc_module {
   bool begin(const Step& step);
   void command(std::uint64_t address, Step step);
 
-  const Unit& dma_;
+  const sc_core::sc_event& dma_done_;
   const Unit& array_;
+  Clock clock_;
   sc_core::sc_event go_;
+  sc_core::sc_event finished_;
   std::span<const Step> script_;
   const Step* first_ = nullptr;
   Elapsed* elapsed_ = nullptr;

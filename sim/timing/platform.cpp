@@ -3,14 +3,15 @@
 #include "sim/timing/platform.hpp"
 
 #include <mutex>
+#include <optional>
 
 #include "sim/timing/modules.hpp"
 
 namespace catena {
 namespace {
 
-struct Platform {
-  Platform() {
+struct Modules {
+  Modules() {
     host.bus.bind(link.host);
     link.dma.bind(dma.commands);
     link.array.bind(array.commands);
@@ -20,19 +21,29 @@ struct Platform {
   Unit dma{"dma"};
   Unit array{"array"};
   Link link{"link"};
-  Host host{"host", dma, array};
+  Host host{"host", dma.done(), array};
+};
+
+class HiddenPlatform final : public Platform {
+ public:
+  void follow(std::span<const Step> script, Elapsed& elapsed) override {
+    const std::lock_guard lock{mutex_};
+    if (!modules_) modules_.emplace();
+    modules_->host.follow(script, elapsed);
+    sc_core::sc_start();
+  }
+
+ private:
+  std::mutex mutex_;
+  std::optional<Modules> modules_;
 };
 
 }  // namespace
 
-void run_on_platform(std::span<const Step> script, Elapsed& elapsed) {
-  if (script.empty()) return;
-  static std::mutex mutex;
-  const std::lock_guard lock{mutex};
+Platform& hidden_platform() {
   // Never destroyed: a program built with catena cc still asks for its cycles while it exits.
-  static auto* const platform = new Platform;
-  platform->host.follow(script, elapsed);
-  sc_core::sc_start();
+  static auto* const platform = new HiddenPlatform;
+  return *platform;
 }
 
 }  // namespace catena

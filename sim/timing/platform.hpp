@@ -20,7 +20,19 @@ struct Elapsed {
   std::span<std::uint64_t> steps;  ///< if not empty, it is given how long the host spends in each step of the script
 };
 
-/// Runs a script on the process's one SystemC platform and adds its time to `elapsed`. Any thread may call this.
-void run_on_platform(std::span<const Step> script, Elapsed& elapsed);
+/// Where scripts take their time.
+class Platform {
+ public:
+  Platform() = default;
+  Platform(const Platform&) = delete;
+  Platform& operator=(const Platform&) = delete;
+  virtual ~Platform() = default;
+
+  /// Returns when the script has ended, with its time added to `elapsed`.
+  virtual void follow(std::span<const Step> script, Elapsed& elapsed) = 0;
+};
+
+/// The process's one SystemC platform, which elaborates when it gets its first script. Any thread may use it.
+Platform& hidden_platform();
 
 }  // namespace catena

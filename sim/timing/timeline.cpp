@@ -14,7 +14,7 @@ void Timeline::flush() {
   if (tracer_ != nullptr) {
     flush_traced();
   } else {
-    run_on_platform(script_, accounts_[current_].elapsed);
+    platform_.follow(script_, accounts_[current_].elapsed);
   }
   script_.clear();
 }
@@ -24,7 +24,7 @@ void Timeline::flush_traced() {
   const Elapsed before = account.elapsed;
   std::vector<std::uint64_t> ticks(detailed_ ? script_.size() : 0);
   account.elapsed.steps = ticks;
-  run_on_platform(script_, account.elapsed);
+  platform_.follow(script_, account.elapsed);
   account.elapsed.steps = {};
   spans_.clear();
   if (detailed_) make_spans(before, ticks);

@@ -11,8 +11,8 @@ namespace catena {
 class Timeline {
  public:
   /// `tracer` is told of each stretch of time.
-  explicit Timeline(const Machine& machine, Tracer* tracer = nullptr)
-      : machine_{machine}, tracer_{tracer}, detailed_{tracer != nullptr} {}
+  explicit Timeline(const Machine& machine, Tracer* tracer = nullptr, Platform& platform = hidden_platform())
+      : machine_{machine}, platform_{platform}, tracer_{tracer}, detailed_{tracer != nullptr} {}
 
   /// A `detailed` launch is a stretch of its own, with spans, as are the drains and the work that follow it.
   void launch(const Launch& launch, const Schedule& schedule, bool detailed = false);
@@ -40,6 +40,7 @@ class Timeline {
   static Counters counters(const Account& account);
 
   const Machine& machine_;
+  Platform& platform_;
   Tracer* tracer_;
   bool detailed_;
   Counters traced_;
