@@ -4,6 +4,7 @@ project(catena VERSION 0.1.0 DESCRIPTION "A simulator and kernel library for lin
 option(CATENA_TESTS "Build the tests" ON)
 option(CATENA_BENCHMARKS "Build the benchmarks, which need oneDNN" ON)
 option(CATENA_FUZZ "Build the libFuzzer targets, with clang" OFF)
+option(CATENA_UNITY "Compile each folder as one unit; without it a whole build is slower and a small change quicker" ON)
 option(CATENA_CUDA "Build the cuDNN plug-in if CUDA and cuDNN are installed" ON)
 set(CATENA_PYTHON /usr/bin/python3 CACHE FILEPATH "The Python that runs the tests, and that the package is built for")
 
@@ -26,6 +27,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
 endif()
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(BuildTime)
 include(Layers)
 include(Embed)
 find_package(PkgConfig REQUIRED)
@@ -50,4 +52,7 @@ if(CATENA_TESTS)
 endif()
 if(CATENA_FUZZ)
   add_subdirectory(tests/fuzz)
+endif()
+if(CATENA_UNITY)
+  catena_unite_folders(${PROJECT_SOURCE_DIR})
 endif()

@@ -1,7 +1,7 @@
 find_path(DNNL_INCLUDE_DIR oneapi/dnnl/dnnl.hpp REQUIRED)
 find_library(DNNL_LIBRARY dnnl REQUIRED)
 
-add_executable(catena_speed onednn.cpp speed.cpp)
+add_executable(catena_speed onednn.cpp speed.cpp speed_cases.cpp)
 target_include_directories(catena_speed SYSTEM PRIVATE ${DNNL_INCLUDE_DIR})
 target_link_libraries(catena_speed PRIVATE catena::host ${DNNL_LIBRARY})
 set_target_properties(catena_speed PROPERTIES OUTPUT_NAME catena-speed)

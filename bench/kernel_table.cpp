@@ -106,20 +106,20 @@ Figures measure(const Kernel& kernel, const Machine& machine, bool timing_only) 
 
 void print_tables(const Options& options) {
   const Machine machine = load_machine(options.machine, options.settings);
-  const std::vector<Network> chosen = networks(options.batch);
+  const std::vector<ListedNetwork> chosen = networks(options.batch);
   std::vector<std::string> known(chosen.size());
-  std::ranges::transform(chosen, known.begin(), &Network::name);
+  std::ranges::transform(chosen, known.begin(), &ListedNetwork::name);
   for (const std::string& name : options.names) {
     if (std::ranges::count(known, name) == 0)
       fail("there is no network '{}'; there are {}", name, fmt::join(known, ", "));
   }
-  for (const Network& network : chosen) {
+  for (const ListedNetwork& network : chosen) {
     if (!options.names.empty() && std::ranges::count(options.names, network.name) == 0) continue;
     Table table{"lrrrrrrrr"};
     table.add({fmt::format("{}, batch {}", network.name, options.batch), "times", "cycles", "÷ roofline", "classic ÷",
                "prediction off", "planning", "simulation", "classic ÷"});
     Figures total;
-    for (const Layer& layer : network.layers) {
+    for (const ListedLayer& layer : network.layers) {
       const Figures figures = measure(layer.kernel, machine, options.timing_only);
       table.add(figures.row(layer.name, std::to_string(layer.count)));
       total.add(figures, layer.count);

@@ -50,7 +50,7 @@ class Stack {
     return *this;
   }
 
-  Network network;
+  ListedNetwork network;
 
  private:
   Index batch_;
@@ -58,14 +58,14 @@ class Stack {
   Index side_;
 };
 
-Network resnet18(Index batch) {
+ListedNetwork resnet18(Index batch) {
   Stack stack{"resnet18", batch, 3, 224};
   stack.conv(64, 7, 2).resize(56).conv(64, 3, 1, 4);
   for (const Index filters : {128, 256, 512}) stack.shortcut(filters).conv(filters, 3, 2).conv(filters, 3, 1, 3);
   return stack.network;
 }
 
-Network mobilenet(Index batch) {
+ListedNetwork mobilenet(Index batch) {
   Stack stack{"mobilenet", batch, 3, 224};
   stack.conv(32, 3, 2).depthwise(1).conv(64, 1);
   for (const Index filters : {128, 256, 512}) {
@@ -75,12 +75,12 @@ Network mobilenet(Index batch) {
   return stack.depthwise(2).conv(1024, 1).depthwise(1).conv(1024, 1).network;
 }
 
-Network alexnet(Index batch) {
+ListedNetwork alexnet(Index batch) {
   Stack stack{"alexnet", batch, 3, 224};
   return stack.conv(96, 11, 4, 1, 2).resize(27).conv(256, 5).resize(13).conv(384, 3).conv(384, 3).conv(256, 3).network;
 }
 
-Network tiny_yolo(Index batch) {
+ListedNetwork tiny_yolo(Index batch) {
   Stack stack{"tiny-yolo", batch, 3, 416};
   for (Index filters = 16, side = 208; filters <= 256; filters *= 2, side /= 2) stack.conv(filters, 3).resize(side);
   return stack.conv(512, 3).conv(1024, 3).conv(1024, 3).conv(125, 1).network;
@@ -88,7 +88,7 @@ Network tiny_yolo(Index batch) {
 
 }  // namespace
 
-std::vector<Network> networks(Index batch) {
+std::vector<ListedNetwork> networks(Index batch) {
   return {resnet18(batch),
           mobilenet(batch),
           alexnet(batch),

@@ -7,18 +7,18 @@
 
 namespace catena {
 
-struct Layer {
+struct ListedLayer {
   std::string name;
   Kernel kernel;
   int count = 1;  ///< how often the network has it
 };
 
-struct Network {
+struct ListedNetwork {
   std::string name;
-  std::vector<Layer> layers;
+  std::vector<ListedLayer> layers;
 };
 
 /// The layers of some well-known networks, as their papers define them.
-std::vector<Network> networks(Index batch);
+std::vector<ListedNetwork> networks(Index batch);
 
 }  // namespace catena

@@ -2,17 +2,18 @@
 
 #include <functional>
 
-#include "host/backends/backend.hpp"
+#include "kernels/planner.hpp"
 
 namespace catena {
 
-/// The yardstick: oneDNN's kernel for a workload, on tensors already in the layouts that it prefers.
+/// The yardstick: oneDNN's kernel for a shape, on tensors already in the layouts that it prefers.
 struct Yardstick {
   std::function<void()> run;
   /// Copies the last run's result to the operands' output.
   std::function<void()> fetch;
 };
 
-Yardstick onednn(const Workload& workload, const Operands& operands);
+/// A binary product is computed as a float one.
+Yardstick onednn(const Kernel& kernel, const Operands& operands);
 
 }  // namespace catena

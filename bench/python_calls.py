@@ -18,7 +18,9 @@ def measure(name: str, x_shape: tuple[int, ...], w_shape: tuple[int, ...], calls
         inside.append(result.simulation_seconds)
     extra = statistics.median(a - b for a, b in zip(whole, inside, strict=True))
     call, simulation = statistics.median(whole), statistics.median(inside)
-    print(f"| {name} | {call * 1e3:.3f} ms | {simulation * 1e3:.3f} ms | {extra * 1e6:.0f} µs, {extra / simulation:.1%} |")
+    print(
+        f"| {name} | {call * 1e3:.3f} ms | {simulation * 1e3:.3f} ms | {extra * 1e6:.0f} µs, {extra / simulation:.1%} |"
+    )
 
 
 if __name__ == "__main__":

@@ -21,6 +21,9 @@ catena_layer(host
 target_link_libraries(catena_host
   PUBLIC catena::kernels CLI11::CLI11 nlohmann_json::nlohmann_json
   PRIVATE Eigen3::Eigen taocpp::pegtl ZLIB::ZLIB PkgConfig::stb ${CMAKE_DL_LIBS})
+catena_quick_build(catena_host HOT
+  backends/cpu.cpp backends/cpu_layers.cpp backends/difference.cpp formats/elements.cpp formats/pictures.cpp
+  formats/samples.cpp formats/tensor.cpp graph/folding.cpp network/feed.cpp)
 
 add_executable(catena
   cli/checking.cpp
@@ -33,9 +36,7 @@ add_executable(catena
   cli/why_command.cpp)
 target_link_libraries(catena PRIVATE catena::host)
 target_compile_definitions(catena PRIVATE CATENA_VERSION="${PROJECT_VERSION}")
-# Parsing options is not worth the compiler's time.
-get_target_property(command_sources catena SOURCES)
-set_source_files_properties(${command_sources} options/simulation_options.cpp PROPERTIES COMPILE_OPTIONS -O1)
+catena_quick_build(catena)
 
 foreach(folder cc emit graph models network options python report sweep trace)
   add_subdirectory(${folder})

@@ -7,11 +7,11 @@
 namespace catena {
 namespace {
 
-constexpr int kFirstRow = 1;
-constexpr int kOtherRows = 4;
-constexpr Index kMostLines = 15;
+constexpr int kFirstTermRow = 1;
+constexpr int kRowsBesideTerms = 4;
+constexpr Index kMostLinesOfA = 15;
 /// Two floats in each column.
-constexpr Index kStep = 2 * kColumns;
+constexpr Index kColumnsOfB = 2 * kColumns;
 /// With room for fewer whole lines of A than this, packing A is cheaper than loading B so often.
 constexpr Index kFewLines = 4;
 
@@ -19,8 +19,8 @@ constexpr Index kFewLines = 4;
 struct MatmulTiling {
   Index depth = 1;
   Index passes = 1;
-  Index pitch = kStep;  ///< of B and C, padded to whole iterations
-  Index width = kStep;
+  Index pitch = kColumnsOfB;  ///< of B and C, padded to whole iterations
+  Index width = kColumnsOfB;
   Index lines = 1;
   int chips = 1;
   bool packed_a = false;  ///< as [pass][line][depth], and not as it is
@@ -29,13 +29,13 @@ struct MatmulTiling {
 MatmulTiling choose_tiling(const MatmulShape& shape, const Machine& machine) {
   const Index half = memory_floats(machine, 2);
   MatmulTiling tiling;
-  tiling.depth = balanced(shape.depth, std::min<Index>(machine.units - kOtherRows, half));
+  tiling.depth = balanced(shape.depth, std::min<Index>(machine.units - kRowsBesideTerms, half));
   tiling.passes = divide_up(shape.depth, tiling.depth);
-  tiling.pitch = divide_up(shape.columns, kStep) * kStep;
-  tiling.width = balanced(tiling.pitch / kStep, half / kStep) * kStep;
+  tiling.pitch = divide_up(shape.columns, kColumnsOfB) * kColumnsOfB;
+  tiling.width = balanced(tiling.pitch / kColumnsOfB, half / kColumnsOfB) * kColumnsOfB;
   tiling.chips = static_cast<int>(std::min<Index>(machine.chips, shape.rows));
   const Index lines =
-      std::min({kMostLines, shape.rows / tiling.chips, tiling.width < tiling.pitch ? 1 : 2 * half / tiling.pitch});
+      std::min({kMostLinesOfA, shape.rows / tiling.chips, tiling.width < tiling.pitch ? 1 : 2 * half / tiling.pitch});
   tiling.packed_a = shape.depth % tiling.depth != 0 || half / shape.depth < std::min(lines, kFewLines);
   tiling.lines = std::min(lines, half / (tiling.packed_a ? tiling.depth : shape.depth));
   return tiling;
@@ -65,7 +65,7 @@ class ClassicMatmul final : public Plan {
     const Index column = at[1] * tiling_.width;
     const Index first = at[2] * tiling_.depth;
     const Index width = std::min(tiling_.width, tiling_.pitch - column);
-    launch.set_loops(round.lines, width / kStep);
+    launch.set_loops(round.lines, width / kColumnsOfB);
     walk_.start(launch);
     launch.set(a_.length, round.lines * a_pitch_);
     launch.set(b_length_, width);
@@ -101,13 +101,13 @@ class ClassicMatmul final : public Plan {
   void build(const Machine& machine) {
     ProgramBuilder p{{.name = "classic_matmul", .units = machine.units, .chips = tiling_.chips}};
     // A's offset is in the high lane, and that of B or C in the low one.
-    walk_ = {p, offsets(0, kStep * kFloatBytes), offsets(a_pitch_ * kFloatBytes, tiling_.pitch * kFloatBytes)};
+    walk_ = {p, offsets(0, kColumnsOfB * kFloatBytes), offsets(a_pitch_ * kFloatBytes, tiling_.pitch * kFloatBytes)};
     a_ = {.top = p.chip_argument("a"), .length = p.argument("a_length")};
     c_ = {.top = p.chip_argument("c"), .length = p.argument("c_length"), .force = p.literal(1)};
     b_length_ = p.argument("b_length");
 
     Columns sums;
-    int row = kFirstRow;
+    int row = kFirstTermRow;
     for (Index k = 0; k < tiling_.depth; ++k, ++row) {
       Row& step = rows_.emplace_back(
           Row{.b_top = p.argument(fmt::format("b{}", k)), .a = p.chip_argument(fmt::format("a{}", k))});

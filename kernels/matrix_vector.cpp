@@ -8,7 +8,7 @@
 namespace catena {
 namespace {
 
-constexpr int kFirstRow = 3;
+constexpr int kFirstProductRow = 3;
 
 /// Each row holds whole lines of A, or a stretch of one, and an accumulator. The vector passes down the rows.
 /// The last block may run past the end of A and of the product.
@@ -76,7 +76,7 @@ class MatrixVectorPlan final : public Plan {
       const Row& row = rows_.emplace_back(
           Row{p.argument(fmt::format("block[{}]", index)), p.argument(fmt::format("sums[{}]", index))});
       const Range sums{.top = row.sums, .length = p.literal(lines_), .force = p.literal(1)};
-      const Cell cell{kFirstRow + index, 0};
+      const Cell cell{kFirstProductRow + index, 0};
       // In IMAX C an accumulator has a name and so no fixed cell. A load in the last column above steers it here.
       const Value a = p.mop({.op = MemoryOp::kLdwr,
                              .base = row.block,
@@ -111,7 +111,7 @@ class MatrixVectorPlan final : public Plan {
 /// Each row costs the host two ranges, so fewer can be faster. The ring's last row carries row 0's constants.
 std::vector<std::unique_ptr<Plan>> matrix_vector_plans(const MatmulShape& shape, const Machine& machine) {
   std::vector<std::unique_ptr<Plan>> plans;
-  for (Index rows = machine.units - kFirstRow - 1; rows >= 4; rows /= 2)
+  for (Index rows = machine.units - kFirstProductRow - 1; rows >= 4; rows /= 2)
     plans.push_back(std::make_unique<MatrixVectorPlan>(shape, machine, rows));
   return plans;
 }

@@ -57,3 +57,5 @@ target_link_options(catena_sim INTERFACE LINKER:--undefined=sc_main)
 # The machine rounds a product before it adds.
 target_compile_options(catena_sim PUBLIC -ffp-contract=off)
 target_compile_definitions(catena_sim PRIVATE ${CATENA_SYSTEMC_STANDARD})
+# Highway includes these once for each instruction set.
+set_source_files_properties(engine/simd.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

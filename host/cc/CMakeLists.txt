@@ -15,6 +15,7 @@ catena_embed(catena_cc headers.inc
   include/catena_library.h
   include/catena_machine.h)
 target_link_libraries(catena_cc PUBLIC catena::host PRIVATE taocpp::pegtl)
+catena_quick_build(catena_cc)
 target_link_libraries(catena PRIVATE catena_cc)
 
 add_library(catena_runtime SHARED
@@ -28,7 +29,3 @@ target_link_libraries(catena_runtime PRIVATE catena_cc Threads::Threads)
 target_link_options(catena_runtime PRIVATE LINKER:--as-needed LINKER:--exclude-libs,libcatena_host.a:libcatena_cc.a)
 set_target_properties(catena_runtime PROPERTIES OUTPUT_NAME catena-runtime)
 add_dependencies(catena catena_runtime)
-
-# These spend their time waiting for other programs.
-set_source_files_properties(driver/compiler.cpp driver/make.cpp driver/sources.cpp runtime/summary.cpp
-  PROPERTIES COMPILE_OPTIONS -O1)

@@ -20,7 +20,7 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t kSniffed = 1 << 20;
 
-struct Arguments {
+struct InspectArguments {
   fs::path file;
   fs::path folder;
   std::string input;
@@ -62,7 +62,7 @@ void print_layers(const Graph& graph) {
 }
 
 /// All of it is TOML, so that it can be redirected to a file.
-void print_draft(const Arguments& arguments, const WeightFile& weights) {
+void print_draft(const InspectArguments& arguments, const WeightFile& weights) {
   Table table{"llll"};
   table.add({"#", "layer", "tensor", "shape"});
   for (const StoredLayer& layer : weights.layers) {
@@ -73,7 +73,7 @@ void print_draft(const Arguments& arguments, const WeightFile& weights) {
   std::cout << fmt::format("# {}\n#\n{}\n{}", title(arguments.file, weights.format), table.text(), draft);
 }
 
-void inspect_model(Arguments arguments) {
+void inspect_model(InspectArguments arguments) {
   if (!arguments.input.empty()) {
     const std::optional<Dimensions> shape = parse_dimensions(arguments.input);
     if (!shape) fail("--input takes a shape here, such as 1x3x224x224, and not '{}'", arguments.input);
@@ -135,7 +135,7 @@ bool is_source(const fs::path& file, std::string_view start) {
          (file.extension() == ".c" || start.find("//EMAX") != std::string::npos);
 }
 
-int inspect(const Arguments& arguments) {
+int inspect(const InspectArguments& arguments) {
   std::error_code ignored;
   const bool may_be_other = arguments.folder.empty() && fs::is_regular_file(arguments.file, ignored);
   const std::string start =
@@ -155,7 +155,7 @@ int inspect(const Arguments& arguments) {
 }  // namespace
 
 Command add_inspect(CLI::App& app) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<InspectArguments>();
   CLI::App* command = app.add_subcommand("inspect", "Show what a model, an array, a picture or an IMAX source holds");
   command->add_option("file", arguments->file, "A file, or a folder of .npy weights")->type_name("FILE")->required();
   command->add_option("--export", arguments->folder, "Write the model as .npy files and an architecture file")

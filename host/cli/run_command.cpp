@@ -22,7 +22,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct Arguments {
+struct RunArguments {
   std::string model;
   std::vector<fs::path> input;
   std::string labels;
@@ -57,7 +57,7 @@ Dimensions parse_sides(std::string_view option, const std::string& text) {
   return *sizes;
 }
 
-std::optional<Samples> open_data(const Arguments& arguments, int channels) {
+std::optional<Samples> open_data(const RunArguments& arguments, int channels) {
   if (arguments.input.empty()) return {};
   const fs::path& first = arguments.input[0];
   const auto sizes = fs::exists(first) ? std::nullopt : parse_dimensions(first.string());
@@ -77,7 +77,7 @@ std::optional<Samples> open_data(const Arguments& arguments, int channels) {
 }
 
 /// The data may settle sizes of the model, and the model whether pictures are read in colour.
-std::pair<Graph, std::optional<Samples>> open_model(const Arguments& arguments) {
+std::pair<Graph, std::optional<Samples>> open_model(const RunArguments& arguments) {
   std::optional<Samples> data = open_data(arguments, 0);
   ModelOptions reading = arguments.reading;
   reading.values = !arguments.simulation.timing_only;
@@ -93,7 +93,7 @@ std::pair<Graph, std::optional<Samples>> open_model(const Arguments& arguments) 
   return {std::move(graph), std::move(data)};
 }
 
-void show_plans(const Arguments& arguments, const NetworkResult& result, std::ostream& out) {
+void show_plans(const RunArguments& arguments, const NetworkResult& result, std::ostream& out) {
   for (const LayerResult& layer : result.layers) {
     if (!layer.plan || !(arguments.explain || arguments.simulation.listing)) continue;
     out << fmt::format("\n{} ({})", printable(layer.name), layer.op);
@@ -103,7 +103,7 @@ void show_plans(const Arguments& arguments, const NetworkResult& result, std::os
   }
 }
 
-int run_command(Arguments arguments) {
+int run_command(RunArguments arguments) {
   const SimulationOptions& simulation = arguments.simulation;
   const Machine machine =
       load_machine(simulation.machine.empty() ? kDefaultMachine : simulation.machine, simulation.settings);
@@ -157,7 +157,7 @@ int run_command(Arguments arguments) {
   return status;
 }
 
-void add_data_options(CLI::App& run, Arguments& arguments) {
+void add_data_options(CLI::App& run, RunArguments& arguments) {
   const auto count = CLI::Range{Index{1}, kMostElements}.description("");
   CLI::Option* const input =
       run.add_option("--input", arguments.input, "An IDX or .npy file, pictures, a folder of them, or a shape")
@@ -196,7 +196,7 @@ void add_data_options(CLI::App& run, Arguments& arguments) {
 }  // namespace
 
 Command add_run(CLI::App& app) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<RunArguments>();
   CLI::App& run = *app.add_subcommand("run", "Run a trained network, or a list of layers");
   run.add_option("model", arguments->model, "ONNX, Keras, Chainer, Paddle, a folder of .npy files, or a CSV list")
       ->type_name("MODEL")

@@ -98,7 +98,7 @@ Sweep::Progress progress_meter(std::size_t already) {
 int sweep_command(const CLI::App& command, const SweepArguments& arguments) {
   std::vector<Axis> axes;
   for (const std::string& text : arguments.vary) axes.push_back(parse_axis(text));
-  Grid grid{load_machine(arguments.machine, arguments.settings), arguments.settings, std::move(axes)};
+  SweepGrid grid{load_machine(arguments.machine, arguments.settings), arguments.settings, std::move(axes)};
   const std::array files{arguments.files.csv, arguments.files.json, arguments.files.layers, arguments.files.report};
   for (const std::filesystem::path& file : files) {
     std::error_code ignored;
@@ -160,7 +160,7 @@ Command add_sweep(CLI::App& app) {
   command->add_option("--json", files.json, "Write all figures as JSON")->type_name("FILE");
   command->add_option("--report", files.report, "Write a page with the Pareto fronts")->type_name("FILE.html");
   command->add_option("--threads", arguments->threads, "Host threads; by default all")->check(CLI::Range{1, 1024});
-  command->add_flag("--timing-only", "A sweep never computes values");
+  command->add_flag("--timing-only")->description("A sweep never computes values");
   command->option_defaults()->group(kModelGroup);
   command->add_option("--batch", arguments->batch, "Images at a time")->check(CLI::Range{1, 1 << 20});
   add_model_options(*command, arguments->model);

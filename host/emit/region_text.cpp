@@ -7,7 +7,7 @@
 namespace catena {
 namespace {
 
-using Kind = ValueInfo::Kind;
+using Origin = ValueInfo::Kind;
 
 class RegionWriter {
  public:
@@ -81,7 +81,7 @@ class RegionWriter {
 
   /// An ALU's register cannot be an address.
   void name_address(Value value) {
-    if (program_[value].kind == Kind::kExe && names_[value.id].empty()) declare(value, false);
+    if (program_[value].kind == Origin::kExe && names_[value.id].empty()) declare(value, false);
   }
 
   [[nodiscard]] std::string operand(Value value, std::string_view none = "0LL") const {
@@ -89,9 +89,9 @@ class RegionWriter {
     if (!names_[value.id].empty()) return names_[value.id];
     const ValueInfo& made = program_[value];
     switch (made.kind) {
-      case Kind::kLiteral: return made.name + "LL";
-      case Kind::kArgument: return made.name + (made.per_chip ? "[CHIP]" : "");
-      case Kind::kLoad: return fmt::format("BR[{}][{}][{}]", made.cell.row, made.cell.column, made.port);
+      case Origin::kLiteral: return made.name + "LL";
+      case Origin::kArgument: return made.name + (made.per_chip ? "[CHIP]" : "");
+      case Origin::kLoad: return fmt::format("BR[{}][{}][{}]", made.cell.row, made.cell.column, made.port);
       default: return fmt::format("AR[{}][{}]", made.cell.row, made.cell.column);
     }
   }

@@ -12,7 +12,7 @@ namespace {
 constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 constexpr std::string_view kNoBreakSpace = "\xc2\xa0";
 
-struct Collector {
+struct RowCollector {
   std::vector<CsvRow> rows;
   CsvRow open;
 };
@@ -25,12 +25,12 @@ std::string trimmed(std::string text) {
 }
 
 void end_cell(void* text, std::size_t size, void* collector) {
-  static_cast<Collector*>(collector)->open.cells.push_back(size == 0 ? ""
-                                                                     : trimmed({static_cast<const char*>(text), size}));
+  static_cast<RowCollector*>(collector)->open.cells.push_back(
+      size == 0 ? "" : trimmed({static_cast<const char*>(text), size}));
 }
 
 void end_row(int /*terminator*/, void* collector) {
-  auto& [rows, open] = *static_cast<Collector*>(collector);
+  auto& [rows, open] = *static_cast<RowCollector*>(collector);
   rows.push_back({open.line, std::exchange(open.cells, {})});
 }
 
@@ -43,7 +43,7 @@ std::vector<CsvRow> parse_csv(std::string_view text, char delimiter) {
   csv_init(&parser, 0);
   const std::unique_ptr<csv_parser, decltype(&csv_free)> owner{&parser, csv_free};
   csv_set_delim(&parser, delimiter);
-  Collector collector;
+  RowCollector collector;
   while (!text.empty()) {
     const std::size_t end = std::min(text.find_first_of("\r\n"), text.size() - 1);
     const std::size_t size = end + (text.substr(end).starts_with("\r\n") ? 2 : 1);

@@ -12,7 +12,7 @@
 namespace catena {
 namespace {
 
-constexpr int kDeepest = 64;
+constexpr int kDeepestGroup = 64;
 constexpr std::size_t kSlowestBytesPerSecond = 1 << 20;
 
 template <class Status>
@@ -47,8 +47,8 @@ class Reader {
       : allowance_{file_bytes}, wanted_{wanted} {}
 
   /// A group may be linked from many places, itself included, so each visit is paid for.
-  void visit(hid_t object, const std::string& path, int depth) {  // NOLINT(misc-no-recursion): to kDeepest
-    if (depth > kDeepest) fail("its groups are nested more than {} deep", kDeepest);
+  void visit(hid_t object, const std::string& path, int depth) {  // NOLINT(misc-no-recursion): to kDeepestGroup
+    if (depth > kDeepestGroup) fail("its groups are nested more than {} deep", kDeepestGroup);
     allowance_.take(kCostOfVisit + path.size());
     Hdf5Object& entry = tree_[path];
     if (H5Iget_type(object) == H5I_DATASET)

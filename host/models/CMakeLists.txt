@@ -31,8 +31,6 @@ add_library(catena_models STATIC
 add_library(catena::models ALIAS catena_models)
 target_link_libraries(catena_models PUBLIC catena::host PRIVATE PkgConfig::Hdf5 PkgConfig::Zip tomlplusplus::tomlplusplus)
 target_link_libraries(catena PRIVATE catena::models)
-# The time of a reader goes to converting and transposing tensors, which happens elsewhere.
-get_target_property(reader_sources catena_models SOURCES)
-set_source_files_properties(${reader_sources} PROPERTIES COMPILE_OPTIONS -O1)
+catena_quick_build(catena_models)
 
 add_subdirectory(onnx)

@@ -36,16 +36,17 @@ class KernelChooser {
   Choice operator()(const op::Activation& activation) const {
     ElementwiseShape relu{ElementwiseShape::Kind::kRelu, samples_ * node_.size()};
     if (activation.kind == op::Activation::Kind::kRelu) return relu;
-    return {};
+    if (activation.kind != op::Activation::Kind::kClip || activation.a != 0 || !(activation.b > 0)) return {};
+    relu.ceiling = activation.b;
+    return relu;
   }
 
   Choice operator()(const op::Arithmetic& arithmetic) const {
     const auto whole = [&](NodeId id) {
       return graph_[id].as<op::Constant>() == nullptr && graph_[id].size() == node_.size();
     };
-    if (arithmetic.kind != op::Arithmetic::Kind::kAdd || arithmetic.relu || !std::ranges::all_of(node_.inputs, whole))
-      return {};
-    return ElementwiseShape{ElementwiseShape::Kind::kAdd, samples_ * node_.size()};
+    if (arithmetic.kind != op::Arithmetic::Kind::kAdd || !std::ranges::all_of(node_.inputs, whole)) return {};
+    return ElementwiseShape{ElementwiseShape::Kind::kAdd, samples_ * node_.size(), arithmetic.relu};
   }
 
   template <class Other>

@@ -20,7 +20,7 @@ namespace {
 using namespace nb::literals;
 using Pixels = nb::ndarray<const std::uint8_t, nb::c_contig, nb::device::cpu>;
 using Array = std::variant<Floats, Pixels>;
-using Output = nb::ndarray<nb::numpy, float>;
+using OwnedArray = nb::ndarray<nb::numpy, float>;
 
 /// The array must outlive them.
 Samples samples_of(std::string name, const Array& array) {
@@ -33,7 +33,7 @@ Samples samples_of(std::string name, const Array& array) {
           }};
 }
 
-Output to_numpy(Tensor tensor) {
+OwnedArray to_numpy(Tensor tensor) {
   auto* const values = new std::vector<float>{std::move(tensor.data)};
   const nb::capsule owner{values, [](void* held) noexcept { delete static_cast<std::vector<float>*>(held); }};
   const std::vector<std::size_t> shape(tensor.shape.begin(), tensor.shape.end());
@@ -69,9 +69,9 @@ class Model {
     return to_wire(SweepWorkload{title_, graph_, batch});
   }
 
-  std::pair<Report, Output> run(const std::shared_ptr<PlannedMachine>& planned, const std::optional<Array>& data,
-                                const std::optional<Array>& classes, const FeedOptions& feeding, Index batch,
-                                ComparisonOptions options) {
+  std::pair<Report, OwnedArray> run(const std::shared_ptr<PlannedMachine>& planned, const std::optional<Array>& data,
+                                    const std::optional<Array>& classes, const FeedOptions& feeding, Index batch,
+                                    ComparisonOptions options) {
     if (batch < 0) fail("batch must be 1 or more, not {}", batch);
     if (classes && !(data && options.run.values)) fail("labels need x, and do not go with timing_only");
     if (!last_ || last_->planned != planned) last_.reset(new Deployed{planned, {graph_, planned->machine}});

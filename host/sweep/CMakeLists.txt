@@ -13,6 +13,5 @@ add_library(catena_sweep STATIC
 catena_embed(catena_sweep sweep_page.inc page.css)
 target_link_libraries(catena_sweep PUBLIC catena::host PRIVATE catena::models TBB::tbb)
 target_link_libraries(catena PRIVATE catena_sweep)
-# The time goes into planning and simulation, which are elsewhere.
-target_compile_options(catena_sweep PRIVATE -O1)
-set_source_files_properties(wire.cpp PROPERTIES COMPILE_DEFINITIONS CATENA_VERSION="${PROJECT_VERSION}")
+catena_quick_build(catena_sweep)
+target_compile_definitions(catena_sweep PRIVATE CATENA_VERSION="${PROJECT_VERSION}")

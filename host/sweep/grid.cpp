@@ -97,7 +97,7 @@ Cost Point::total() const {
   return sum;
 }
 
-Grid::Grid(const Machine& base, const std::vector<std::string>& settings, std::vector<Axis> varied)
+SweepGrid::SweepGrid(const Machine& base, const std::vector<std::string>& settings, std::vector<Axis> varied)
     : axes{std::move(varied)}, points(count_points(axes)) {
   std::map<std::string, Machine> named;
   for (std::size_t index = 0; index < points.size(); ++index) {
@@ -123,17 +123,17 @@ Grid::Grid(const Machine& base, const std::vector<std::string>& settings, std::v
   }
 }
 
-std::string Grid::label(const Point& point) const {
+std::string SweepGrid::label(const Point& point) const {
   std::vector<std::string> words;
   for (std::size_t axis = 0; axis < axes.size(); ++axis) words.push_back(axes[axis].key + '=' + point.values[axis]);
   return axes.empty() ? point.machine.name : fmt::to_string(fmt::join(words, " "));
 }
 
-bool Grid::has_areas() const {
+bool SweepGrid::has_areas() const {
   return std::ranges::all_of(points, [](const Point& point) { return !point.layers || estimated_mm2(point.machine); });
 }
 
-void Grid::mark_fronts() {
+void SweepGrid::mark_fronts() {
   mark_front(points, &Point::pareto, [areas = has_areas()](const Machine& machine, std::uint64_t /*cycles*/) {
     return areas ? estimated_mm2(machine) : reference_chips(machine);
   });

@@ -29,10 +29,10 @@ struct Point {
   [[nodiscard]] Cost total() const;
 };
 
-struct Grid {
+struct SweepGrid {
   /// The last axis changes fastest. `settings` apply to each machine of an axis `machine` as they did to `base`.
   /// An unknown key throws an Error, but a value out of range is only its points' error.
-  Grid(const Machine& base, const std::vector<std::string>& settings, std::vector<Axis> varied);
+  SweepGrid(const Machine& base, const std::vector<std::string>& settings, std::vector<Axis> varied);
 
   /// "chips=4 lmm_kib=32"
   [[nodiscard]] std::string label(const Point& point) const;

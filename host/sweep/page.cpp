@@ -98,7 +98,7 @@ void write_axes(std::ostream& out, const Chart& chart, const Scale& x, const Sca
 }
 
 /// The steps of the front, and the values of as many of its points as have room.
-void write_front(std::ostream& out, const Grid& grid, const Chart& chart, const Scale& x, const Scale& y) {
+void write_front(std::ostream& out, const SweepGrid& grid, const Chart& chart, const Scale& x, const Scale& y) {
   constexpr double kLine = 14;
   std::string path;
   std::string labels;
@@ -115,7 +115,7 @@ void write_front(std::ostream& out, const Grid& grid, const Chart& chart, const 
   out << R"(<path d=")" << path << R"("/>)" << labels;
 }
 
-void write_chart(std::ostream& out, const Grid& grid, Chart chart) {
+void write_chart(std::ostream& out, const SweepGrid& grid, Chart chart) {
   if (chart.dots.empty()) return;
   std::ranges::stable_sort(chart.dots, {}, [](const Dot& dot) { return std::pair{dot.front, dot.price}; });
   const auto [cheapest, dearest] = std::ranges::minmax_element(chart.dots, {}, &Dot::price);
@@ -135,7 +135,7 @@ void write_chart(std::ostream& out, const Grid& grid, Chart chart) {
   out << "</svg></figure>\n";
 }
 
-void write_charts(std::ostream& out, const Grid& grid) {
+void write_charts(std::ostream& out, const SweepGrid& grid) {
   const bool areas = grid.has_areas();
   Chart size{"Modelled time against size", areas ? "estimated area in mm²" : "estimated size in reference chips",
              [](double value) { return fmt::format("{:.4g}", value); }};
@@ -156,7 +156,7 @@ void write_charts(std::ostream& out, const Grid& grid) {
   out << "</div>\n";
 }
 
-void write_table(std::ostream& out, const Grid& grid) {
+void write_table(std::ostream& out, const SweepGrid& grid) {
   const auto rows = summary_rows(grid);
   out << R"(<div class="scroll"><table><tr>)";
   for (const std::string& name : rows[0]) out << "<th>" << escape_html(name) << "</th>";
@@ -178,7 +178,7 @@ void write_table(std::ostream& out, const Grid& grid) {
 }  // namespace
 
 void write_page(std::ostream& out, const Sweep& sweep) {
-  const Grid& grid = sweep.grid();
+  const SweepGrid& grid = sweep.grid();
   std::vector<std::string> keys;
   for (const Axis& axis : grid.axes) keys.push_back(axis.key);
   out << kHead << "<style>" << page_file("style") << kEmbedded[0].second << "</style>\n"

@@ -15,7 +15,7 @@ namespace catena {
 
 namespace fs = std::filesystem;
 
-Sweep::Sweep(SweepWorkload workload, Grid grid, const SweepFiles& files)
+Sweep::Sweep(SweepWorkload workload, SweepGrid grid, const SweepFiles& files)
     : workload_{std::move(workload)}, grid_{std::move(grid)} {
   const std::vector<std::pair<fs::path, Writer>> wanted{
       {files.csv, write_csv}, {files.json, write_json}, {files.layers, write_layers_csv}, {files.report, write_page}};

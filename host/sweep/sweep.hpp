@@ -22,10 +22,10 @@ class Sweep {
   using Progress = std::function<void(std::size_t done, std::size_t points)>;
 
   /// Fails at once if a file cannot be written.
-  Sweep(SweepWorkload workload, Grid grid, const SweepFiles& files = {});
+  Sweep(SweepWorkload workload, SweepGrid grid, const SweepFiles& files = {});
 
   [[nodiscard]] const SweepWorkload& workload() const { return workload_; }
-  [[nodiscard]] const Grid& grid() const { return grid_; }
+  [[nodiscard]] const SweepGrid& grid() const { return grid_; }
   /// How many points came from the journal.
   [[nodiscard]] std::size_t resumed() const { return resumed_; }
   /// The points that have neither figures nor an error yet.
@@ -48,7 +48,7 @@ class Sweep {
   void resume();
 
   SweepWorkload workload_;
-  Grid grid_;
+  SweepGrid grid_;
   std::list<std::pair<OutputFile, Writer>> outputs_;
   std::size_t workload_hash_ = 0;
   std::filesystem::path journal_path_;

@@ -13,7 +13,7 @@ namespace {
 
 Json or_null(std::optional<double> value) { return value ? Json(*value) : Json(); }
 
-Json settings_json(const Grid& grid, const Point& point) {
+Json settings_json(const SweepGrid& grid, const Point& point) {
   Json json = Json::object();
   for (std::size_t axis = 0; axis < grid.axes.size(); ++axis) {
     const Json number = Json::parse(point.values[axis], nullptr, false);
@@ -45,7 +45,7 @@ Json figure_columns(const Machine& machine, const Cost& cost) {
   return columns;
 }
 
-Json point_row(const Grid& grid, const Point& point) {
+Json point_row(const SweepGrid& grid, const Point& point) {
   Json figures = figure_columns(point.machine, point.total());
   figures["estimated_mm2"] = or_null(estimated_mm2(point.machine));
   if (!point.layers) std::fill(figures.begin(), figures.end(), Json());
@@ -58,7 +58,7 @@ Json point_row(const Grid& grid, const Point& point) {
 }
 
 template <class Take>
-void each_row(const Grid& grid, bool layers, Take take) {
+void each_row(const SweepGrid& grid, bool layers, Take take) {
   for (const Point& point : grid.points) {
     if (!layers) take(point_row(grid, point));
     if (!layers || !point.layers) continue;
@@ -72,7 +72,7 @@ void each_row(const Grid& grid, bool layers, Take take) {
   }
 }
 
-void write_rows(std::ostream& out, const Grid& grid, bool layers) {
+void write_rows(std::ostream& out, const SweepGrid& grid, bool layers) {
   bool first = true;
   each_row(grid, layers, [&](const Json& row) {
     std::vector<std::string> names;
@@ -86,7 +86,7 @@ void write_rows(std::ostream& out, const Grid& grid, bool layers) {
   });
 }
 
-Json point_json(const Grid& grid, const Point& point) {
+Json point_json(const SweepGrid& grid, const Point& point) {
   Json json{{"settings", settings_json(grid, point)}};
   if (!point.layers) {
     json["error"] = point.error;
@@ -136,7 +136,7 @@ std::string format_joules(double joules) {
   return text;
 }
 
-std::vector<std::vector<std::string>> summary_rows(const Grid& grid) {
+std::vector<std::vector<std::string>> summary_rows(const SweepGrid& grid) {
   std::vector<std::vector<std::string>> rows(1);
   for (const Axis& axis : grid.axes) rows[0].push_back(axis.key);
   rows[0].insert(rows[0].end(), {"cycles", "time", "of peak", "traffic", "est. energy", "est. mm²", "Pareto"});
@@ -160,7 +160,7 @@ std::vector<std::vector<std::string>> summary_rows(const Grid& grid) {
   return rows;
 }
 
-std::string summary_note(const Grid& grid) {
+std::string summary_note(const SweepGrid& grid) {
   std::string note =
       "Times are modelled. Energy and area are estimates, scaled from the machine's reference chip (in the presets, a "
       "28 nm synthesis).\nA machine is on a Pareto front if none is both faster and smaller, or both faster and more "
@@ -171,7 +171,7 @@ std::string summary_note(const Grid& grid) {
 }
 
 std::string summary_text(const Sweep& sweep) {
-  const Grid& grid = sweep.grid();
+  const SweepGrid& grid = sweep.grid();
   Table table{std::string(grid.axes.size(), 'r') + "rrrrrrl"};
   for (std::vector<std::string>& row : summary_rows(grid)) table.add(std::move(row));
   return fmt::format("{} on {}\n\n{}\n{}", sweep.workload().title, counted(grid.points.size(), "machine"), table.text(),

@@ -12,9 +12,9 @@ void write_json(std::ostream& out, const Sweep& sweep);
 std::string rows_json(const Sweep& sweep, bool layers);
 
 /// For people: a heading, and a row for each point. That of a failed point is its values and then the error.
-std::vector<std::vector<std::string>> summary_rows(const Grid& grid);
+std::vector<std::vector<std::string>> summary_rows(const SweepGrid& grid);
 /// What the estimates and the marks in that table mean.
-std::string summary_note(const Grid& grid);
+std::string summary_note(const SweepGrid& grid);
 std::string summary_text(const Sweep& sweep);
 
 /// "1.23 mJ"

@@ -36,8 +36,7 @@ CATENA_FIELDS(op::Transpose, axes)
 CATENA_FIELDS(Node, name, operation, inputs, shape)
 CATENA_FIELDS(SweepWorkload, title, work, batch, mapping)
 CATENA_FIELDS(Counters, cycles, array, dma, launches, loaded, drained, loads, drains)
-CATENA_FIELDS(Roofline, compute, transfer)
-CATENA_FIELDS(Cost, macs, counters, setup_cycles, roofline, peak_cycles)
+CATENA_FIELDS(Cost, macs, counters, setup_cycles, roofline_cycles, peak_cycles)
 CATENA_FIELDS(LayerCost, name, op, cost)
 
 template <class T>

@@ -11,7 +11,8 @@ LayerCosts evaluate(const SweepWorkload& workload, const Machine& machine, const
     const Simulation& array = done.array.value();
     return {{workload.title,
              std::holds_alternative<ConvShape>(*kernel) ? "conv" : "matmul",
-             {done.macs, array.outcome.counters, array.outcome.setup_cycles, array.roofline, array.roofline.compute}}};
+             {done.macs, array.outcome.counters, array.outcome.setup_cycles, array.roofline.cycles(),
+              array.roofline.compute}}};
   }
   Network network{std::get<Graph>(workload.work), machine};
   LayerCosts costs;

@@ -14,16 +14,17 @@
 #include "sim/trace/stage_trace.hpp"
 
 namespace catena {
+
+enum class TraceFormat : std::uint8_t { kStages, kWaveform, kTimeline };
+
 namespace {
 
-enum class Format : std::uint8_t { kStages, kWaveform, kTimeline };
-
-Format format_of(const std::string& file) {
+TraceFormat format_of(const std::string& file) {
   std::string extension = std::filesystem::path{file}.extension();
   for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  if (file == "-" || extension == ".txt") return Format::kStages;
-  if (extension == ".vcd") return Format::kWaveform;
-  if (extension == ".json") return Format::kTimeline;
+  if (file == "-" || extension == ".txt") return TraceFormat::kStages;
+  if (extension == ".vcd") return TraceFormat::kWaveform;
+  if (extension == ".json") return TraceFormat::kTimeline;
   fail("--trace {}: the format follows the extension\n  .txt is a stage trace, .vcd a waveform and .json a timeline",
        file);
 }
@@ -39,7 +40,7 @@ struct Recording::Writers {
   bool values;
   bool wants_page;
   Recorder recorder;
-  Format format = Format::kStages;
+  TraceFormat format = TraceFormat::kStages;
   std::optional<OutputFile> trace_file;
   std::optional<OutputFile> report_file;
   std::unique_ptr<Tracer> trace;
@@ -50,7 +51,7 @@ struct Recording::Writers {
 Recording::Writers::Writers(const SimulationOptions& options, bool keep_page)
     : values{!options.timing_only}, wants_page{keep_page || !options.report.empty()}, recorder{ChosenWindow{options}} {
   if (!options.trace.empty()) format = format_of(options.trace);
-  if (!values && (!options.why.empty() || (!options.trace.empty() && format == Format::kStages)))
+  if (!values && (!options.why.empty() || (!options.trace.empty() && format == TraceFormat::kStages)))
     fail("--timing-only computes no values, so it goes with neither a stage trace nor why");
   if (!options.trace.empty()) trace_file.emplace(options.trace);
   if (!options.report.empty()) report_file.emplace(options.report);
@@ -90,11 +91,11 @@ void Recording::start(Journal::Kind kind, const Machine& machine) {
   if (!writers_->trace_file) return;
   std::ostream& out = writers_->trace_file->stream();
   switch (writers_->format) {
-    case Format::kStages: writers_->trace = std::make_unique<StageTrace>(out, recorder.window()); break;
-    case Format::kWaveform:
+    case TraceFormat::kStages: writers_->trace = std::make_unique<StageTrace>(out, recorder.window()); break;
+    case TraceFormat::kWaveform:
       writers_->trace = std::make_unique<Waveform>(out, recorder.window(), recorder.journal());
       break;
-    case Format::kTimeline: writers_->trace = std::make_unique<TimelineTrace>(out, recorder.journal()); break;
+    case TraceFormat::kTimeline: writers_->trace = std::make_unique<TimelineTrace>(out, recorder.journal()); break;
   }
   recorder.add(*writers_->trace);
 }

@@ -27,7 +27,9 @@ class Flaky(Executor):
 
 def test_the_table_is_the_command_s():
     seen = []
-    table = catena.sweep(catena.load(MODEL, arch=ARCH), {"chips": range(1, 4)}, batch=2, progress=lambda *count: seen.append(count))
+    table = catena.sweep(
+        catena.load(MODEL, arch=ARCH), {"chips": range(1, 4)}, batch=2, progress=lambda *count: seen.append(count)
+    )
     points = figures("sweep", MODEL, "--arch", ARCH, "--vary", "chips=1:3", "--batch", "2")["points"]
     assert [(row.chips, row.cycles) for row in table] == [(p["machine"]["chips"], p["cycles"]["total"]) for p in points]
     assert sum(row.cycles for row in table.layers()) == sum(row.cycles for row in table)
@@ -37,7 +39,10 @@ def test_the_table_is_the_command_s():
 
 @pytest.mark.parametrize(
     "workload",
-    [lambda: catena.load(MODEL, arch=ARCH), lambda: catena.Kernel.conv2d((1, 4, 30, 30), (8, 4, 3, 3), stride=(2, 1), pad=1)],
+    [
+        lambda: catena.load(MODEL, arch=ARCH),
+        lambda: catena.Kernel.conv2d((1, 4, 30, 30), (8, 4, 3, 3), stride=(2, 1), pad=1),
+    ],
 )
 def test_worker_processes_give_the_same_table(workload):
     local = catena.sweep(workload(), GRID)

@@ -132,6 +132,10 @@ inline std::vector<double> expected(const ElementwiseShape& shape, const Data& d
   return values;
 }
 
+inline double cycles(const Plan& plan, const Machine& machine) {
+  return static_cast<double>(run(plan, machine, {}, {.values = false}).counters.total());
+}
+
 /// Runs a plan, and returns what is wrong with it, if anything. The operands are below 1, so the error is absolute.
 template <class Shape>
 std::string fault(const Plan& plan, const Shape& shape, const Machine& machine, const RunOptions& options = {}) {

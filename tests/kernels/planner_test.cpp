@@ -8,10 +8,6 @@
 namespace catena::test::planned {
 namespace {
 
-double cycles(const Plan& plan, const Machine& machine) {
-  return static_cast<double>(run(plan, machine, {}, {.values = false}).counters.total());
-}
-
 template <class Shape>
 void check_plan(const Shape& shape, const Machine& machine) {
   const auto plan = Planner{machine}.plan(shape);

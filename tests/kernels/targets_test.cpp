@@ -10,11 +10,7 @@ namespace {
 constexpr ConvShape kPublishedConv{.channels = 18, .image = {242, 242}, .filters = 16, .kernel = {3, 3}};
 constexpr MatmulShape kPublishedProduct{480, 480, 480};
 
-std::uint64_t cycles(const Plan& plan, const Machine& machine) {
-  return run(plan, machine, {}, {.values = false}).counters.total();
-}
-
-std::uint64_t planned(const Kernel& kernel, const Machine& machine = load_machine()) {
+double planned(const Kernel& kernel, const Machine& machine = load_machine()) {
   return cycles(*Planner{machine}.plan(kernel), machine);
 }
 
@@ -31,8 +27,8 @@ TEST(Targets, HalvesTheCyclesOfTheAuthorsSimulator) {
 
 TEST(Targets, HalvesTheBestTimesOfTheBoard) {
   const Machine board = load_machine("imax2-vu440");
-  EXPECT_LE(board.seconds(planned(kPublishedConv, board)), 49.153e-3 / 2);
-  EXPECT_LE(board.seconds(planned(kPublishedProduct, board)), 37.862e-3 / 2);
+  EXPECT_LE(board.seconds(1) * planned(kPublishedConv, board), 49.153e-3 / 2);
+  EXPECT_LE(board.seconds(1) * planned(kPublishedProduct, board), 37.862e-3 / 2);
 }
 
 TEST(Targets, HalvesClassicOnOther3x3Layers) {
@@ -54,7 +50,7 @@ TEST(Targets, ResNet18IsNearItsRoofline) {
   double total = 0;
   double least = 0;
   for (const auto& [shape, count] : layers) {
-    total += static_cast<double>(count * planned(shape));
+    total += count * planned(shape);
     least += count * roofline(shape, load_machine()).cycles();
   }
   EXPECT_LE(total, 1.6 * least);

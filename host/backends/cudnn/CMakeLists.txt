@@ -16,6 +16,7 @@ target_compile_options(catena_cudnn_descriptors PUBLIC -Wno-deprecated-declarati
 
 add_library(catena_cudnn MODULE algebra.cpp layers.cpp plugin.cpp products.cpp)
 target_link_libraries(catena_cudnn PRIVATE catena_cudnn_descriptors)
+catena_quick_build(catena_cudnn)
 # It uses none of the simulator's libraries.
 target_link_options(catena_cudnn PRIVATE LINKER:--as-needed LINKER:--no-undefined)
 set_target_properties(catena_cudnn PROPERTIES OUTPUT_NAME catena-cudnn)

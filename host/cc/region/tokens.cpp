@@ -20,11 +20,11 @@ struct LineMarker : peg::seq<peg::one<' '>, LineNumber, peg::string<' ', '"'>, F
 struct Directive : peg::seq<peg::one<'#'>, peg::opt<LineMarker>, peg::star<peg::not_one<'\n'>>> {};
 struct Newline : peg::one<'\n'> {};
 struct Name : peg::identifier {};
-struct Number
+struct NumberToken
     : peg::seq<peg::opt<peg::one<'.'>>, peg::digit, peg::star<peg::sor<peg::identifier_other, peg::one<'.'>>>> {};
 struct Other : peg::sor<Quoted<'"'>, Quoted<'\''>, peg::two<'+'>, peg::two<'-'>, peg::two<'<'>, peg::two<'>'>,
                         peg::string<'-', '>'>, peg::any> {};
-struct Source : peg::star<peg::sor<Newline, peg::space, Directive, Name, Number, Other>> {};
+struct Source : peg::star<peg::sor<Newline, peg::space, Directive, Name, NumberToken, Other>> {};
 
 struct State {
   std::vector<Token> tokens;
@@ -45,7 +45,7 @@ struct Collect {};
 template <>
 struct Collect<Name> : AddToken<Token::Kind::kName> {};
 template <>
-struct Collect<Number> : AddToken<Token::Kind::kNumber> {};
+struct Collect<NumberToken> : AddToken<Token::Kind::kNumber> {};
 template <>
 struct Collect<Other> : AddToken<Token::Kind::kOther> {};
 template <>

@@ -22,10 +22,10 @@ const json& unwrapped(const json& value) {
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): parse_config limits the nesting
-void flatten(const json& wrapped, std::vector<const json*>& leaves) {
+void collect_leaves(const json& wrapped, std::vector<const json*>& leaves) {
   const json& value = unwrapped(wrapped);
   if (!value.is_array()) return leaves.push_back(&value);
-  for (const json& item : value) flatten(item, leaves);
+  for (const json& item : value) collect_leaves(item, leaves);
 }
 
 }  // namespace
@@ -35,7 +35,7 @@ Tensor tensor_of(const json& value) {
   for (const json* list = &unwrapped(value); list->is_array() && !list->empty(); list = &unwrapped(list->front()))
     tensor.shape.push_back(std::ssize(*list));
   std::vector<const json*> leaves;
-  flatten(value, leaves);
+  collect_leaves(value, leaves);
   for (const json* leaf : leaves) {
     if (!leaf->is_number()) fail("a constant holds a value of the type {}, and not a number", leaf->type_name());
     tensor.data.push_back(leaf->get<float>());
@@ -82,7 +82,7 @@ std::string Settings::text(Keys keys, const std::optional<std::string>& fallback
 Dimensions Settings::wholes(Keys keys, const std::optional<Dimensions>& fallback) const {
   if (fallback && !has(keys)) return *fallback;
   std::vector<const json*> leaves;
-  flatten(need(keys), leaves);
+  collect_leaves(need(keys), leaves);
   Dimensions numbers;
   for (const json* leaf : leaves) {
     if (!leaf->is_null() && !leaf->is_number()) should_be(keys, "whole numbers");
