@@ -130,12 +130,6 @@ std::string rows_json(const Sweep& sweep, bool layers) {
   return fmt::format("[{}]", fmt::join(rows, ","));
 }
 
-std::string format_joules(double joules) {
-  std::string text = format_seconds(joules);
-  text.back() = 'J';
-  return text;
-}
-
 std::vector<std::vector<std::string>> summary_rows(const SweepGrid& grid) {
   std::vector<std::vector<std::string>> rows(1);
   for (const Axis& axis : grid.axes) rows[0].push_back(axis.key);

@@ -18,6 +18,5 @@ std::string summary_note(const SweepGrid& grid);
 std::string summary_text(const Sweep& sweep);
 
 /// "1.23 mJ"
-std::string format_joules(double joules);
 
 }  // namespace catena
