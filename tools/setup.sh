@@ -15,7 +15,7 @@ test_packages=("${program_packages[@]}" "${python_packages[@]}" chromium dataset
   libgtest-dev libonnx-testdata librapidcheck-dev python3-dev python3-h5py python3-onnx python3-pil python3-pytest
   python3-venv time)
 # What Debian does not have.
-test_modules=(nanobind==3.1.0 perfetto==0.60.0 playwright==1.66.1 vcdvcd==2.6.0)
+test_modules=(nanobind==3.1.0 playwright==1.66.1 vcdvcd==2.6.0 viztracer==1.1.1)
 
 # Takes --no-install out of the arguments, and leaves the rest in `arguments`.
 take_options() {

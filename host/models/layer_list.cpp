@@ -198,7 +198,11 @@ void add_layer(Graph& graph, const Row& row, bool values) {
 char delimiter_of(std::string_view text) {
   return *std::ranges::max_element(kDelimiters, {}, [&](char delimiter) {
     std::size_t numbers = 0;
-    for (const CsvRow& row : parse_csv(text, delimiter)) numbers += numbers_in(row.cells);
+    try {
+      for (const CsvRow& row : parse_csv(text, delimiter)) numbers += numbers_in(row.cells);
+    } catch (const Error&) {  // a quoted cell ends only before the right delimiter
+      numbers = 0;
+    }
     return numbers;
   });
 }
@@ -209,7 +213,8 @@ bool is_remark(const Cells& cells, bool headed) {
   if (!headed) return numbers_in(cells) < 3;
   const auto filled = std::ranges::count_if(cells, [](const std::string& cell) { return !cell.empty(); });
   // A layer with another delimiter than the rest is one cell, and must not pass for a title.
-  const auto delimiters = std::ranges::count_if(cells[0], [](char c) { return kDelimiters.find(c) != std::string::npos; });
+  const auto delimiters =
+      std::ranges::count_if(cells[0], [](char c) { return kDelimiters.find(c) != std::string::npos; });
   return filled <= 3 && numbers_in(cells) == 0 && delimiters < 3;
 }
 

@@ -56,7 +56,7 @@ def test_a_layer_costs_what_its_convolution_does_and_passes_the_cross_check():
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (b"", "lists no layers"),
+        (b"", "it is empty"),
         (HEADING.encode(), "lists no layers"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
         (CLEAN.replace(" 12,", " 1.5,").encode(), "line 2: IFMAP Width must be a whole number"),
@@ -64,7 +64,7 @@ def test_a_layer_costs_what_its_convolution_does_and_passes_the_cross_check():
         (CLEAN.replace("1200", "1.000").encode(), "line 3: Channels: '1.000' may be 1 or 1000"),
         (CLEAN.replace("second", '"second').encode(), "after line 2 is never closed"),
         (CLEAN.replace(" Channels,", "").encode(), "line 1: there is no column Channels"),
-        ((CLEAN + "third;1;1;1;1;1;1;1\n").encode(), "line 4: IFMAP Height is missing"),
+        ((CLEAN + "third;1;1;1;1;1;1;1\n").encode(), "line 4: Channels is missing"),
         (CLEAN.replace("1200, 10", "4000000000, 4000000000").encode(), "line 3"),
         (b"Layer,M,N,K,Sparsity\na,4,4,4,2:4", "line 2: the sparsity is 2:4"),
     ],

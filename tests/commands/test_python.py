@@ -113,7 +113,7 @@ def test_pandas_takes_the_layers():
 
 def test_a_notebook_gets_the_report_page_in_a_frame():
     for result in (catena.conv2d(random(3, 9, 9), random(4, 3, 3, 3)), catena.load(MODEL, arch=ARCH).run()):
-        assert str(result.cycles.total) in result.html()
+        assert f"{result.cycles.total:,}" in result.html()
         assert re.fullmatch(r'<iframe [^<>]*srcdoc="&lt;!doctype html[^<>"]*"></iframe>', result._repr_html_(), re.I)
 
 

@@ -79,5 +79,5 @@ _PRESETS = frozenset(_core.presets())
 def native(machine: MachineLike) -> _core.Machine:
     """A preset's plans are kept between calls. A file is read anew, since it may have changed."""
     if not isinstance(machine, Machine):
-        machine = _preset(machine) if machine in _PRESETS else Machine(machine)
+        machine = _preset(machine) if isinstance(machine, str) and machine in _PRESETS else Machine(machine)
     return machine._native
