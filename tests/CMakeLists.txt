@@ -45,6 +45,7 @@ catena_test(kernels
   kernels/planner_test.cpp
   kernels/targets_test.cpp
   kernels/tiling_test.cpp)
+add_subdirectory(fuzz)
 
 add_test(NAME commands COMMAND ${CATENA_PYTHON} -B -m pytest WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_property(TEST commands PROPERTY ENVIRONMENT

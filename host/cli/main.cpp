@@ -127,7 +127,7 @@ int run_command(int argc, char** argv) {
   if (matmul->parsed()) return matmul_command(kernel);
   if (machines->parsed()) return machines_command(machine, settings);
   for (const Command& command : commands) {
-    if (command.options != nullptr && command.options->parsed()) return command.run();
+    if (command.options->parsed()) return command.run();
   }
   std::cerr << app.help();
   return kBadInput;
