@@ -58,6 +58,7 @@ double input_loads(const Geometry& g) {
 }
 
 double weight_loads(const Geometry& g) {
+  if (g.slides && g.weight_residence == Residence::kAll) return real(g.pixel_tiles());
   if (g.weight_residence == Residence::kAll) return 1;
   if (g.weight_residence == Residence::kLaunch && g.passes > 1) return real(g.parts()) * real(g.passes);
   return real(g.parts()) / real(g.filters_outside || g.filter_tiles == 1 ? g.pixel_tiles() : 1);
@@ -174,7 +175,8 @@ std::optional<double> Estimator::cycles(const Geometry& g) {
   const double sums = pieces * real(divide_up(g.problem.filters(), g.filters)) / real(g.filter_tiles);
   const double ranges = sums / real(g.range_sums);
   const double drain = ranges * transfer(Direction::kDrain, g.range_sums * g.iterations());
-  const double input = real(g.runs) * transfer(Direction::kLoad, g.input_length);
+  const double runs = real(g.slides ? g.runs / g.problem.shape.kernel.height : g.runs);
+  const double input = runs * transfer(Direction::kLoad, g.input_length);
   const double inputs = input_loads(g) / parts;
 
   // One part. Its first pass post-drains the part before.
@@ -185,7 +187,7 @@ std::optional<double> Estimator::cycles(const Geometry& g) {
   };
   double part = passes * warm_.blocking + running(first, inputs / passes) +
                 (passes - 1) * running(warm_.overlapped, inputs / passes);
-  if (!g.prefetch) part += inputs * (input + real(g.runs) * per_load_);
+  if (!g.prefetch) part += inputs * (input + runs * per_load_);
   part += weight_loads(g) / parts * (transfer(Direction::kLoad, g.weight_length) + per_load_);
   const bool drains_each_pass = machine_.driver == 2023 || !g.problem.weighted();
   if (!g.post_drain) part += (drains_each_pass ? passes : 1) * (drain + ranges * per_drain_);

@@ -46,6 +46,7 @@ class Search {
       const Index groups = divide_up(problem_.filters(), problem_.sums() / ways);
       if (problem_.operation == Operation::kProduct && groups % 2 == 1 && groups < kFewGroups) choose_split(ways);
     }
+    if (problem_.may_slide()) choose_sliding();
     std::vector<Tiling> tilings;
     for (const auto& [cycles, tiling] : best_) tilings.push_back(tiling);
     return tilings;
@@ -71,6 +72,22 @@ class Search {
     if (best_.empty() || best_.front().second.ways != ways) return;
     tiling_ = best_.front().second;
     if (std::pair{tiling_.filter_chips, tiling_.pixel_chips} != splits.front()) choose_layout();
+  }
+
+  /// It can win where local memory holds few lines, since each of those would otherwise cross the link several times.
+  void choose_sliding() {
+    const Index run = problem_.shape.kernel.width;
+    const Index groups = divide_up(problem_.filters(), problem_.sums());
+    const auto chips = static_cast<int>(balanced(groups, machine_.chips));
+    tiling_ = {.piece = {1, problem_.output.width},
+               .filter_chips = chips,
+               .run = run,
+               .runs = problem_.terms() / run,
+               .slides = true};
+    for (const int row_sums : {4, 2}) {
+      tiling_.row_sums = row_sums;
+      for (tiling_.filters = divide_up(groups, chips); tiling_.filters >= 1; tiling_.filters /= 2) consider(geometry());
+    }
   }
 
   [[nodiscard]] Index way_sums() const { return problem_.sums() / tiling_.ways; }

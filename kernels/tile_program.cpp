@@ -20,11 +20,13 @@ class TileBuilder {
         problem_{geometry.problem},
         p_{{.name = std::string{kNames[static_cast<int>(problem_.operation)]},
             .units = machine.units,
-            .chips = g_.chips()}} {}
+            .chips = g_.chips(),
+            .mapdist = g_.slides ? static_cast<int>(g_.run) : 0}} {}
 
   TileProgram build() {
     make_offsets();
     declare_ranges();
+    if (g_.slides) lead_the_shift();
     Columns results;
     switch (problem_.operation) {
       case Operation::kBinary: results = count_agreements(); break;
@@ -120,6 +122,12 @@ class TileBuilder {
                    .range = range,
                    .cell = Cell{row_, 2 * half + index / 2},
                    .port = 1 - index % 2});
+  }
+
+  /// The driver shifts the program when its first load moves, and that would otherwise be a weight's.
+  void lead_the_shift() {
+    load(MemoryOp::kLdwr, inputs_[0].top, p_.literal(0), {.top = inputs_[0].top, .length = p_.literal(1)}, 0, 0);
+    ++row_;
   }
 
   Value load_input(Index term, int index, Index offset = 0, Index way = 0) {

@@ -43,10 +43,14 @@ std::vector<std::string> describe_tiling(const Geometry& g) {
       fmt::format("chips: {} over the {} × {} over {}", g.filter_chips, filters, g.pixel_chips,
                   problem.matrices ? "B" : "the input"),
       fmt::format("{}: {}; {} × {} bytes in local memory{}{}", image, describe_input(g), g.runs, bytes(g.input_length),
-                  g.keep_input ? ", kept for all passes" : "", g.prefetch ? ", prefetched under execution" : "")};
+                  g.slides       ? fmt::format(", reused by mapdist {}", g.run)
+                  : g.keep_input ? ", kept for all passes"
+                                 : "",
+                  g.prefetch ? ", prefetched under execution" : "")};
   if (problem.weighted()) {
-    lines.push_back(fmt::format("{}: packed; {} bytes in local memory, {}", problem.matrices ? "A" : "weights",
-                                bytes(g.weight_length), kWeightsStay[static_cast<int>(g.weight_residence)]));
+    lines.push_back(fmt::format(
+        "{}: packed; {} bytes in local memory, {}", problem.matrices ? "A" : "weights", bytes(g.weight_length),
+        g.slides ? "loaded after each shift" : kWeightsStay[static_cast<int>(g.weight_residence)]));
   }
   lines.push_back(fmt::format("output: {}; {} × {} bytes in local memory, drained {}{}",
                               g.direct_output ? "written where it belongs" : "unpacked by the host", problem.sums(),
@@ -279,7 +283,7 @@ class TiledPlan final : public Plan {
     const Address corner = addresses[input_] + input_corner(step) * kFloatBytes;
     const auto plane = [&](Index term) {
       if (g_.layout == InputLayout::kDirect && term >= problem_.terms()) return addresses[Buffer::kZeros];
-      return corner + term / g_.plane_terms * g_.plane_floats * kFloatBytes;
+      return corner + g_.plane_offset(term) * kFloatBytes;
     };
     for (Index run = 0; run < g_.runs; ++run)
       launch.set(tile_.input_tops[run], plane(g_.term(g_.keep_input ? 0 : step.pass, run * g_.run)));

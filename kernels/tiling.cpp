@@ -44,7 +44,7 @@ Geometry::Geometry(const Problem& of, const Tiling& tiling, const Machine& machi
 void Geometry::lay_out_input(const Machine& machine) {
   const ConvShape& shape = problem.shape;
   input_room = memory_floats(machine, prefetch ? 1 : 2);
-  plane_terms = shape.kernel.area();
+  plane_terms = slides ? shape.kernel.width : shape.kernel.area();
   if (layout == InputLayout::kDirect) {
     pitch = shape.image.width;
     line_step = shape.stride.height * pitch;
@@ -90,7 +90,7 @@ void Geometry::choose_stretch() {
 
 void Geometry::count_rows(const Machine& machine) {
   offsets_in_first_row = !problem.channelwise() && (flat || piece.height == 1);
-  rows = (offsets_in_first_row ? 1 : 2) + output_rows();
+  rows = (offsets_in_first_row ? 1 : 2) + (slides ? 1 : 0) + output_rows();
   const Index bias = problem.shape.bias ? 1 : 0;
   switch (problem.operation) {
     case Operation::kBinary: rows += 1 + depth() / kBlockWords * kBlockRows + 4 + bias; break;

@@ -48,6 +48,11 @@ struct Problem {
   [[nodiscard]] bool lines_adjoin() const {
     return shape.stride.height * shape.image.width == shape.stride.width * output.width;
   }
+  /// Whether each line of the filter reads what the next one read for the last line of output.
+  [[nodiscard]] bool may_slide() const {
+    return operation == Operation::kProduct && readable() && shape.kernel.height > 1 &&
+           shape.stride.height == shape.dilation.height;
+  }
 };
 
 /// The binary product takes this many words in this many rows, and its counts fit a byte for this many blocks.
@@ -83,6 +88,9 @@ struct Tiling {
   bool prefetch = false;
   bool post_drain = false;
   bool filters_outside = false;  ///< the loop over filters is outside that over the image
+  /// Row reuse by `mapdist`. A run is one line of the filter, and a piece one line of output. For the next piece the
+  /// program moves one run down the ring, so only each channel's last run needs a new line.
+  bool slides = false;
 
   [[nodiscard]] Index depth() const { return run * runs; }
   [[nodiscard]] int chips() const { return filter_chips * pixel_chips; }
@@ -151,6 +159,12 @@ struct Geometry : Tiling {
   }
   /// Where a tap reads, from its channel's start.
   [[nodiscard]] Index tap_offset(Index tap) const;
+  /// Where a term's plane begins, from the first's.
+  [[nodiscard]] Index plane_offset(Index term) const {
+    const Index plane = term / plane_terms;
+    const Index height = problem.shape.kernel.height;
+    return slides ? plane / height * plane_floats + plane % height * line_step : plane * plane_floats;
+  }
   [[nodiscard]] bool fits_rows(const Machine& machine) const;
   [[nodiscard]] Index output_rows() const { return divide_up(problem.sums(), row_sums); }
   [[nodiscard]] Index output_ranges() const { return divide_up(problem.sums(), range_sums); }

@@ -6,6 +6,7 @@
 #include "host/emit/arguments.hpp"
 #include "host/emit/region_text.hpp"
 #include "sim/error.hpp"
+#include "sim/machine/machine_file.hpp"
 
 namespace catena {
 namespace {
@@ -248,8 +249,9 @@ std::string header_text(const Plan& plan, const Workload& workload, const Machin
   text += fmt::format(
       " *\n * It fills its operands with random values, runs the array and checks the result. To simulate it:\n"
       " *   catena cc -O2 -DEMAX6 program.c -o program\n"
-      " *   CATENA_OPTS='--set units={} --set lmm_kib={} --set driver={}' ./program [OUTPUT.raw]\n"
+      " *   CATENA_OPTS='{}--set units={} --set lmm_kib={} --set driver={}' ./program [OUTPUT.raw]\n"
       " * For a board, convert it with the IMAX authors' conv-c2c and add -DARMZYNQ -DFPDDMA.\n */\n",
+      is_preset(machine.name) ? fmt::format("--machine {} --set chips={} ", machine.name, machine.chips) : "",
       machine.units, machine.lmm_kib, machine.driver);
   // The authors' converter reads ASCII.
   for (auto at = text.find("×"); at != std::string::npos; at = text.find("×"))

@@ -61,6 +61,7 @@ def test_relu_clears_the_negative_outputs():
         "conv --input 1x20x17x17 --weights 20x1x3x3 --groups 20 --pad 1 --stride 2 --bias 20 --set units=32",
         "conv --input 1x20x150x151 --weights 4x20x3x3 --pad 1 --bias 4 --relu --set chips=2",
         "conv --input 2x8x200x200 --weights 8x1x3x3 --groups 8 --pad 1 --stride 2",
+        "conv --input 1x6x40x1920 --weights 8x6x3x3 --bias 8 --machine imax2-vu440 --set chips=1 --set lmm_kib=32",
         "matmul --a 300x700 --b 700x1",
         "matmul --a 30x1700 --b 1700x20 --binary",
         "conv --input 1x8x20x20 --weights 6x8x3x3 --pad 1 --bias 6 --mapping classic --set chips=2",

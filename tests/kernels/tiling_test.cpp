@@ -53,12 +53,23 @@ Tiling draw_tiling(const Problem& problem, const Machine& machine) {
   return tiling;
 }
 
+Tiling draw_sliding(const Problem& problem, const Machine& machine) {
+  const Index run = problem.shape.kernel.width;
+  return {.piece = {1, problem.output.width},
+          .filters = draw("filters", 1, 3),
+          .filter_chips = machine.chips,
+          .run = run,
+          .runs = problem.terms() / run,
+          .row_sums = static_cast<int>(draw("sums in a row", 2, 4)),
+          .slides = true};
+}
+
 template <class Shape>
-void check_tiling(const Shape& shape, const Problem& problem) {
+void check_tiling(const Shape& shape, const Problem& problem, decltype(draw_tiling) tiling = draw_tiling) {
   Machine machine = draw_machine();
   machine.units = 64;
   machine.chips = std::min(machine.chips, 4);
-  const Geometry geometry{problem, draw_tiling(problem, machine), machine};
+  const Geometry geometry{problem, tiling(problem, machine), machine};
   RC_PRE(Estimator{machine}.cycles(geometry).has_value());
   RC_ASSERT(fault(*tiled_plan(geometry, machine), shape, machine,
                   {.threads = static_cast<int>(draw("threads", 1, 2))}) == "");
@@ -67,6 +78,30 @@ void check_tiling(const Shape& shape, const Problem& problem) {
 RC_GTEST_PROP(Tiling, EveryTilingOfAConvolutionComputesIt, ()) {
   const ConvShape shape = draw_conv(draw("channels", 1, 4), draw("filters", 1, 36), draw("groups", 1, 2));
   check_tiling(shape, {Operation::kProduct, shape, shape.output(), tensor_sizes(shape)});
+}
+
+RC_GTEST_PROP(Tiling, AProgramThatSlidesDownTheRingComputesTheConvolution, ()) {
+  const Index step = draw("stride and dilation", 1, 2);
+  const ConvShape shape{.batch = draw("batch", 1, 2),
+                        .channels = 2 * draw("channels", 1, 3),
+                        .image = {draw("height", 5, 40), draw("width", 3, 30)},
+                        .filters = 2 * draw("filters", 1, 20),
+                        .kernel = {draw("filter height", 2, 3), draw("filter width", 1, 3)},
+                        .stride = {step, draw("stride", 1, 2)},
+                        .pad = {0, 0},
+                        .dilation = {step, 1},
+                        .groups = draw("groups", 1, 2),
+                        .bias = flip("bias"),
+                        .relu = flip("relu")};
+  check_tiling(shape, {Operation::kProduct, shape, shape.output(), tensor_sizes(shape)}, draw_sliding);
+}
+
+TEST(Tiling, AWideImageInSmallMemoriesCrossesASlowLinkAboutOnce) {
+  const Machine machine = load_machine("imax2-vu440", std::array<std::string, 2>{"chips=1", "lmm_kib=32"});
+  const ConvShape shape{.channels = 6, .image = {200, 1920}, .filters = 8, .kernel = {3, 3}};
+  const auto plan = Planner{machine}.plan(shape);
+  EXPECT_EQ(plan->program().mapdist, 3);
+  EXPECT_LT(run(*plan, machine, {}, {.values = false}).counters.bytes_loaded, 1.1 * shape.input_size() * kFloatBytes);
 }
 
 RC_GTEST_PROP(Tiling, EveryTilingOfADepthwiseConvolutionComputesIt, ()) {
