@@ -147,6 +147,23 @@ def test_a_functional_model_with_a_shared_layer_and_operations():
     assert_close(outputs(file, images=CHANNELS_LAST), wanted.transpose(0, 2, 3, 1))
 
 
+def test_keras_3_gives_a_join_its_tensors_as_one_list():
+    def call(*arguments):
+        return [{"args": arguments, "kwargs": {}}]
+
+    def tensor(name):
+        return {"class_name": "__keras_tensor__", "config": {"keras_history": [name, 0, 0]}}
+
+    model = m.functional(
+        "sum",
+        (layer("InputLayer", "images", batch_shape=[None, 7, 7, 2]), []),
+        (layer("Dense", "mix", units=2, use_bias=False), call(tensor("images"))),
+        (layer("Add", "sum"), call([tensor("mix"), tensor("images")])),
+    )
+    file = m.write_h5("model", {"mix": {"kernel": m.MATRIX[:2, :2]}}, model)
+    assert_close(outputs(file, images=CHANNELS_LAST), CHANNELS_LAST @ m.MATRIX[:2, :2] + CHANNELS_LAST)
+
+
 @pytest.mark.parametrize(("backend", "pad", "step"), [("tensorflow", (0, 1), 1), ("theano", (1, 0), -1)])
 def test_each_backend_has_its_own_same_padding(backend, pad, step):
     first = {"batch_input_shape": [None, 2, 6, 6], "data_format": "channels_first"}

@@ -201,6 +201,13 @@ def test_a_nan_passes_through(kind):
     assert np.isfinite(y[1]).all()
 
 
+def test_a_gather_of_consecutive_indices_is_a_slice():
+    """PyTorch exports a global pool with one."""
+    m, x = Model(1, 6), values(3, 6)
+    m("Gather", "x", [2, 3, 4], axis=1)
+    assert close(outputs(m, x)[0], x[:, 2:5])
+
+
 def test_a_model_that_fixes_its_batch_size_takes_any_number_of_images():
     w = values(6, 3)
     m = Model(4, 2, 3)

@@ -42,6 +42,12 @@ bool is_model_kind(std::string_view kind) { return kind == "Sequential" || kind 
 /// ["layer", call, output], in Keras 1 and 2 and for a model's own inputs and outputs.
 bool is_reference(const json& value) { return value.is_array() && value.size() >= 3 && value[0].is_string(); }
 
+/// Whether it is a list of tensors, or of such lists, and not a constant.
+bool holds_tensors(const json& list) {  // NOLINT(misc-no-recursion): to kDeepest
+  if (!list.is_array() || list.empty()) return false;
+  return is_reference(list[0]) || std::ranges::any_of(list, &json::is_object) || holds_tensors(list[0]);
+}
+
 Dimensions input_shape_of(const Layer& layer) {
   return layer.settings.wholes({"batch_shape", "batch_input_shape", "build_input_shape"}, Dimensions{});
 }
@@ -149,9 +155,6 @@ class Parser {
 
   // NOLINTNEXTLINE(misc-no-recursion): to kDeepest
   void add_arguments(const json& value, Call& call, const Layer& model, const Places& places) const {
-    const auto holds_tensors = [](const json& list) {
-      return list.is_array() && !list.empty() && (is_reference(list[0]) || std::ranges::any_of(list, &json::is_object));
-    };
     if (is_reference(value) && value[0] == "_CONSTANT_VALUE") {
       call.arguments.emplace_back(share(tensor_of(value[2])));
     } else if (is_reference(value)) {

@@ -161,6 +161,7 @@ Weights take(Call& call, const Tensor& tensor, Index axis, const Dimensions& ind
 }
 
 NodeId crop(Call& call, NodeId id, Index axis, Index first, Index end) {
+  if (first == 0 && end == call.shape(id)[axis]) return id;
   op::Pad cut{Dimensions(call.rank()), Dimensions(call.rank())};
   cut.before[axis] = -first;
   cut.after[axis] = end - call.shape(id)[axis];
@@ -175,9 +176,10 @@ NodeId gather(Call& call) {
     if (index < -sizes[axis] || index >= sizes[axis]) fail("it takes index {} of {}", index, sizes[axis]);
     index += index < 0 ? sizes[axis] : 0;
   }
-  const NodeId taken = indices.size() == 1 && !call.known(0)
-                           ? crop(call, call.input(), axis, indices[0], indices[0] + 1)
-                           : call.add(op::Constant{take(call, *call.constant(0), axis, indices)}, {});
+  const auto jumps = [](Index index, Index next) { return next != index + 1; };
+  const bool run = !indices.empty() && std::ranges::adjacent_find(indices, jumps) == indices.end();
+  const NodeId taken = run && !call.known(0) ? crop(call, call.input(), axis, indices.front(), indices.back() + 1)
+                                             : call.add(op::Constant{take(call, *call.constant(0), axis, indices)}, {});
   const Dimensions inserted = call.constant(1)->shape;
   sizes.insert(sizes.erase(sizes.begin() + axis), inserted.begin(), inserted.end());
   return call.reshape(taken, sizes);
@@ -222,7 +224,9 @@ const Converters& shape_converters() {
       {"Constant", constant},
       {"ConstantOfShape", constant_of_shape},
       {"Expand",
-       [](Call& call) { return call.add(op::Arithmetic{}, {call.input(), filled(call, call.list("", 1), 0)}); }},
+       [](Call& call) {
+         return call.add(op::Arithmetic{}, {call.input(), filled(call, call.list("", 1), 0)});
+       }},
       {"Shape", shape},
       {"Reshape", reshape},
       {"Flatten", flatten},
