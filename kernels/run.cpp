@@ -120,6 +120,8 @@ class StageRun {
 
 }  // namespace
 
+int available_threads() { return tbb::this_task_arena::max_concurrency(); }
+
 Outcome run(const Plan& plan, const Machine& machine, const Operands& operands, const RunOptions& options) {
   Outcome all;
   for (const Plan* stage : plan.stages()) {

@@ -21,6 +21,9 @@ struct Outcome {
   HazardLog hazards;
 };
 
+/// The cores that this process may use.
+int available_threads();
+
 Outcome run(const Plan& plan, const Machine& machine, const Operands& operands, const RunOptions& options = {});
 
 }  // namespace catena

@@ -2,7 +2,6 @@
 
 #include <CLI/App.hpp>
 #include <iostream>
-#include <thread>
 
 #include "sim/error.hpp"
 
@@ -21,7 +20,8 @@ void add_check_options(CLI::App& command, ComparisonOptions& options) {
       ->capture_default_str();
 }
 
-ComparisonOptions resolve(ComparisonOptions options, const SimulationOptions& simulation, bool writes_output, bool explains) {
+ComparisonOptions resolve(ComparisonOptions options, const SimulationOptions& simulation, bool writes_output,
+                          bool explains) {
   if (std::erase(options.checks, "none") > 0 && !options.checks.empty())
     fail("--check takes none or a list of backends, not both");
   if (simulation.timing_only && (options.backend != "cgra" || writes_output))
@@ -30,9 +30,8 @@ ComparisonOptions resolve(ComparisonOptions options, const SimulationOptions& si
   if (!simulated && explains) fail("--explain needs the array: add --check cgra, or use --backend cgra");
   if (!simulated && simulation.records())
     fail("--trace, --report and why need the array: add --check cgra, or use --backend cgra");
-  const auto all_threads = static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
   options.run = {.values = !simulation.timing_only,
-                 .threads = simulation.threads > 0 ? simulation.threads : all_threads,
+                 .threads = simulation.threads > 0 ? simulation.threads : available_threads(),
                  .engine = simulation.engine_kind()};
   return options;
 }

@@ -1,8 +1,10 @@
-#include "host/cli/kernel_commands.hpp"
+// `catena conv` and `catena matmul`.
 
+#include <CLI/App.hpp>
 #include <iostream>
-#include <thread>
 
+#include "host/cli/checking.hpp"
+#include "host/cli/command.hpp"
 #include "host/emit/emit_c.hpp"
 #include "host/formats/npy.hpp"
 #include "host/options/kernel_job.hpp"
@@ -15,42 +17,36 @@
 namespace catena {
 namespace {
 
+struct KernelArguments {
+  std::string first;  ///< each a .npy file or a shape
+  std::string second;
+  std::string bias;
+  std::string stride = "1";
+  std::string pad = "0";
+  std::string dilation = "1";
+  Index groups = 1;
+  bool relu = false;
+  bool binary = false;
+  std::string mapping = "auto";
+  bool explain = false;
+  std::string output;
+  std::string emit_c;
+  std::uint32_t seed = 1;
+  std::vector<std::string> other_machines;
+  ComparisonOptions comparison;
+  SimulationOptions simulation;
+};
+
 /// The tensors of a job, in the order of its Operands.
 using Sources = std::array<TensorSource, 3>;
 
 ComparisonOptions resolve_options(const KernelArguments& arguments) {
   const SimulationOptions& simulation = arguments.simulation;
-  ComparisonOptions options = arguments.comparison;
-  if (std::erase(options.checks, "none") > 0 && !options.checks.empty())
-    fail("--check takes none or a list of backends, not both");
-  const bool simulated = options.backend == "cgra" || std::ranges::count(options.checks, "cgra") > 0;
-  if (simulation.timing_only && (options.backend != "cgra" || !arguments.output.empty())) {
-    fail("--timing-only computes no values, so it goes with neither --output nor another --backend");
-  }
+  ComparisonOptions options = resolve(arguments.comparison, simulation, !arguments.output.empty(), arguments.explain);
   options.mapping = arguments.mapping == "classic" ? Mapping::kClassic : Mapping::kAuto;
-  if (!simulated && arguments.explain) fail("--explain needs the array: add --check cgra, or use --backend cgra");
-  if (!simulated && simulation.records())
-    fail("--trace, --report and why need the array: add --check cgra, or use --backend cgra");
-  const auto all_threads = static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
-  options.run = {.values = !simulation.timing_only,
-                 .threads = simulation.threads > 0 ? simulation.threads : all_threads,
-                 .engine = simulation.engine_kind()};
   for (const std::string& name : arguments.other_machines)
     options.other_machines.push_back(load_machine(name, simulation.settings));
   return options;
-}
-
-int verdict(const Comparison& comparison) {
-  bool failed = false;
-  if (comparison.array) {
-    for (const Hazard& hazard : comparison.array->outcome.hazards.entries()) std::cerr << hazard.describe();
-    failed = comparison.array->outcome.hazards.failed();
-  }
-  for (const std::string& line : comparison.disagreements()) {
-    std::cerr << "catena: " << line << '\n';
-    failed = true;
-  }
-  return failed ? 1 : 0;
 }
 
 int run_job(const KernelJob& job, const Sources& sources, const KernelArguments& arguments) {
@@ -97,12 +93,11 @@ int run_job(const KernelJob& job, const Sources& sources, const KernelArguments&
   }
   if (!stdout_taken && simulation.why.empty()) std::cout << comparison_text(job.title, comparison) << std::flush;
   if (arguments.explain && comparison.array) remarks << explanation_text(*comparison.array) << std::flush;
-  const int status = verdict(comparison);
+  const int status =
+      conclude(comparison.array ? comparison.array->outcome.hazards : HazardLog{}, comparison.disagreements());
   recording.finish(verdict_of(job.title, comparison), remarks);
   return status;
 }
-
-}  // namespace
 
 int conv_command(const KernelArguments& arguments) {
   const Sources sources{{{"--input", arguments.first}, {"--weights", arguments.second}, {"--bias", arguments.bias}}};
@@ -117,6 +112,64 @@ int conv_command(const KernelArguments& arguments) {
 int matmul_command(const KernelArguments& arguments) {
   const Sources sources{{{"--a", arguments.first}, {"--b", arguments.second}, {}}};
   return run_job(matmul_job(sources[0], sources[1], arguments.binary), sources, arguments);
+}
+
+void add_kernel_options(CLI::App& command, KernelArguments& arguments) {
+  ComparisonOptions& comparison = arguments.comparison;
+  command.add_option("--mapping", arguments.mapping, "How the work is laid on the array")
+      ->check(CLI::IsMember{{"auto", "classic"}})
+      ->capture_default_str();
+  command.add_flag("--explain", arguments.explain, "Describe the plan, its bound and its distance from the roofline");
+  command.add_option("--output", arguments.output, "Write the result")->type_name("FILE.npy");
+  command.add_option("--emit-c", arguments.emit_c, "Write the mapping as a stand-alone IMAX C program")
+      ->type_name("FILE.c");
+  add_check_options(command, comparison);
+  command.add_option("--seed", arguments.seed, "For the tensors that are given as shapes")->capture_default_str();
+  command.add_option("--repeat", comparison.repeats, "Report the median of this many runs' times")
+      ->check(CLI::Range{1, 10'000});
+  command.add_option("--beside", arguments.other_machines, "Show another machine's time as well")
+      ->type_name("NAME|FILE")
+      ->take_all();
+  arguments.simulation.add_to(command);
+}
+
+}  // namespace
+
+Command add_conv(CLI::App& app) {
+  const auto given = std::make_shared<KernelArguments>();
+  KernelArguments& arguments = *given;
+  CLI::App* conv = app.add_subcommand("conv", "Convolve a batch of images");
+  conv->add_option("--input", arguments.first, "Batch, channels, height, width")
+      ->type_name("FILE.npy|SHAPE")
+      ->required();
+  conv->add_option("--weights", arguments.second, "Filters, channels, height, width")
+      ->type_name("FILE.npy|SHAPE")
+      ->required();
+  conv->add_option("--bias", arguments.bias, "One value for each filter")->type_name("FILE.npy|SHAPE");
+  conv->add_option("--stride", arguments.stride, "The step between outputs")->type_name("N|H,W")->capture_default_str();
+  conv->add_option("--pad", arguments.pad, "Zeros on each side")->type_name("N|H,W")->capture_default_str();
+  conv->add_option("--dilation", arguments.dilation, "The step between taps")
+      ->type_name("N|H,W")
+      ->capture_default_str();
+  conv->add_option("--groups", arguments.groups, "Groups of channels")
+      ->check(CLI::Range{Index{1}, kMostElements}.description(""));
+  conv->add_flag("--relu", arguments.relu, "Replace negative outputs with zero");
+  add_kernel_options(*conv, arguments);
+  conv->footer(
+      "A shape stands for seeded random values:\n  catena conv --input 1x18x242x242 --weights 16x18x3x3 --set chips=4");
+  return {conv, [given] { return conv_command(*given); }};
+}
+
+Command add_matmul(CLI::App& app) {
+  const auto given = std::make_shared<KernelArguments>();
+  KernelArguments& arguments = *given;
+  CLI::App* matmul = app.add_subcommand("matmul", "Multiply two matrices");
+  matmul->add_option("--a", arguments.first, "M × K")->type_name("FILE.npy|SHAPE")->required();
+  matmul->add_option("--b", arguments.second, "K × N")->type_name("FILE.npy|SHAPE")->required();
+  matmul->add_flag("--binary", arguments.binary, "Multiply the signs, with zero as +1");
+  add_kernel_options(*matmul, arguments);
+  matmul->footer("A shape stands for seeded random values:\n  catena matmul --a 480x480 --b b.npy --output c.npy");
+  return {matmul, [given] { return matmul_command(*given); }};
 }
 
 }  // namespace catena

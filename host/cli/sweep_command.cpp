@@ -5,7 +5,6 @@
 #include <CLI/App.hpp>
 #include <chrono>
 #include <iostream>
-#include <thread>
 
 #include "host/cli/command.hpp"
 #include "host/graph/simplify.hpp"
@@ -25,7 +24,7 @@ struct SweepArguments {
   std::string machine{kDefaultMachine};
   std::vector<std::string> settings;
   SweepFiles files;
-  int threads = static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
+  int threads = available_threads();
   ModelOptions model{.values = false};
   Index batch = 1;
   std::string input, weights, bias, a, b;  // NOLINT(readability-isolate-declaration)

@@ -43,13 +43,12 @@ std::vector<std::string> why_command_line(std::vector<std::string> words) {
   return words;
 }
 
-Command add_why(CLI::App& app) {
+void add_why_help(CLI::App& app) {
   app.add_subcommand("why", "Print the operations and loads that made one element of an output")
       ->footer(fmt::format(
           "Give the element, and then the command or program:\n{}\nThe name is a layer's, by default the last on the "
           "array, or that of the pointer which a region stores through.",
           kUsage));
-  return {};
 }
 
 }  // namespace catena

@@ -59,8 +59,8 @@ std::string layer_table(const NetworkResult& result) {
   for (const std::string& checker : checkers) heading.push_back("vs " + checker);
   table.add(heading);
   for (const LayerResult& layer : result.layers) {
-    add({short_name(layer.name), layer.op, describe(image_shape(layer.shape))}, layer.plan ? "array" : "host", layer.cost,
-        [&](const std::string& checker) { return layer.max_error(checker); });
+    add({short_name(layer.name), layer.op, describe(image_shape(layer.shape))}, layer.plan ? "array" : "host",
+        layer.cost, [&](const std::string& checker) { return layer.max_error(checker); });
   }
   add({"all", "", ""}, "", total, [&](const std::string& checker) { return result.max_error(checker); });
   return table.text();
@@ -101,7 +101,8 @@ std::string best_classes(const Tensor& outputs) {
     const auto score = [&](Index index) { return outputs.data[image * classes + index]; };
     Dimensions order(classes);
     std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, {}, [&](Index index) { return std::isnan(score(index)) ? INFINITY : -score(index); });
+    std::ranges::stable_sort(order, {},
+                             [&](Index index) { return std::isnan(score(index)) ? INFINITY : -score(index); });
     order.resize(std::min(classes, kClassesShown));
     std::vector<std::string> entries;
     for (const Index index : order) entries.push_back(fmt::format("{} ({:.4g})", index, score(index)));
@@ -120,7 +121,8 @@ void add_cost(Json& json, const NetworkResult& result, const Cost& cost) {
 }
 
 /// The kept backend's time goes into `json` itself, and each other's under "checks".
-void add_share(Json& json, const NetworkResult& result, const std::string& name, double seconds, std::optional<double> error) {
+void add_share(Json& json, const NetworkResult& result, const std::string& name, double seconds,
+               std::optional<double> error) {
   if (name == "cgra") json["simulation_seconds"] = seconds;
   Json& entry = name == result.backend ? json : json["checks"][name] = Json::object();
   if (error) entry["max_error"] = finite_error(*error);
@@ -133,7 +135,8 @@ Json layer_json(const NetworkResult& result, const LayerResult& layer) {
   if (layer.plan) json["mapping"] = layer.plan->describe();
   add_cost(json, result, layer.cost);
   json["checks"] = Json::object();
-  for (const auto& [name, share] : layer.contributions) add_share(json, result, name, share.seconds, layer.max_error(name));
+  for (const auto& [name, share] : layer.contributions)
+    add_share(json, result, name, share.seconds, layer.max_error(name));
   return json;
 }
 
@@ -151,7 +154,8 @@ std::string network_text(std::string_view title, const NetworkResult& result, co
     text += '\n' + best_classes(result.first_outputs);
   if (result.accuracy) {
     text += fmt::format("\naccuracy {:.2f}%: {} of {}\n", *result.accuracy * 100,
-                        grouped(std::llround(*result.accuracy * static_cast<double>(result.images))), grouped(result.images));
+                        grouped(std::llround(*result.accuracy * static_cast<double>(result.images))),
+                        grouped(result.images));
   }
   return text;
 }
@@ -172,7 +176,8 @@ std::string network_json(const NetworkResult& result, const Feed* feed) {
     const auto images = static_cast<double>(result.images);
     Json& each = json["per_image"] = {{"cycles", static_cast<double>(total.counters.total()) / images},
                                       {"modeled_seconds", result.machine.seconds(total.counters.total()) / images}};
-    if (const auto joules = estimated_joules(result.machine, total.counters.total())) each["estimated_joules"] = *joules / images;
+    if (const auto joules = estimated_joules(result.machine, total.counters.total()))
+      each["estimated_joules"] = *joules / images;
     json["planning_seconds"] = result.planning_seconds;
     add_hazards(json, result.hazards);
   }
@@ -192,13 +197,13 @@ std::string network_json(const NetworkResult& result, const Feed* feed) {
 
 std::string explanation_text(const NetworkResult& result, const LayerResult& layer) {
   const Machine& machine = result.machine;
-  return explanation_text(
-      simulate({machine, layer.plan, predict(*layer.plan, machine), roofline(layer.kernel, machine)}, {}, {.values = false}));
+  return explanation_text(simulate(
+      {machine, layer.plan, predict(*layer.plan, machine), roofline(layer.kernel, machine)}, {}, {.values = false}));
 }
 
-RunVerdict verdict_of(std::string title, const NetworkResult& result) {
+RunVerdict verdict_of(const std::filesystem::path& model, const NetworkResult& result) {
   const Cost total = result.total();
-  RunVerdict verdict{.title = std::move(title),
+  RunVerdict verdict{.title = (model.has_filename() ? model : model.parent_path()).filename(),
                      .macs = total.macs,
                      .counters = total.counters,
                      .hazards = result.hazards,

@@ -13,7 +13,7 @@ std::string network_json(const NetworkResult& result, const Feed* feed);
 /// A layer's plan as `explanation_text` gives it, for the first batch.
 std::string explanation_text(const NetworkResult& result, const LayerResult& layer);
 /// For Recording::finish.
-RunVerdict verdict_of(std::string title, const NetworkResult& result);
+RunVerdict verdict_of(const std::filesystem::path& model, const NetworkResult& result);
 /// What to look at if the accuracy is near chance; otherwise empty.
 std::string accuracy_advice(const NetworkResult& result, const Feed& feed);
 

@@ -35,7 +35,7 @@ std::string figures(const RunVerdict& verdict, const Journal& journal) {
   const Counters& counters = verdict.counters;
   const double seconds = journal.machine.seconds(counters.total());
   std::string html = figure("Modelled time", format_seconds(seconds), counted(counters.total(), "cycle"));
-  if (verdict.images > 0) {
+  if (verdict.images > 1) {
     html += figure("Each image", format_seconds(seconds / static_cast<double>(verdict.images)),
                    counted(verdict.images, "image"));
   }
@@ -43,7 +43,7 @@ std::string figures(const RunVerdict& verdict, const Journal& journal) {
   if (verdict.macs > 0) {
     html += figure("Share of the peak",
                    format_share(cycles_at_peak(verdict, journal), static_cast<double>(counters.total())),
-                   format_count(verdict.macs) + " multiply-adds");
+                   format_count(verdict.macs) + " MACs");
   }
   if (const auto joules = estimated_joules(journal.machine, counters.total()))
     html += figure("Energy, estimated", format_joules(*joules), "of the chips alone");

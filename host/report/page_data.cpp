@@ -137,10 +137,9 @@ Json program_json(const Program& program, SourceLines& lines) {
     const Site& site = statement.site;
     const Mop* mop = std::get_if<Mop>(&statement.action);
     const int addressing = mop == nullptr ? 0 : (mop->base ? 1 : 0) + (mop->offset ? 1 : 0);
-    Json& entry = statements.emplace_back(
-        Json::array({site.cell.row, site.cell.column, slot_of(statement), kind_of(statement), mnemonic(statement),
-                     delay_of(program, statement), ids(inputs_of(program, statement)), addressing,
-                     ids(results_of(statement)), printable(mnemonic(statement))}));
+    Json& entry = statements.emplace_back(Json::array(
+        {site.cell.row, site.cell.column, slot_of(statement), kind_of(statement), mnemonic(statement),
+         delay_of(program, statement), ids(inputs_of(program, statement)), addressing, ids(results_of(statement))}));
     if (site.source != program.name) entry.push_back({printable(site.source), printable(lines.at(site.source))});
   }
   Json areas = Json::array();

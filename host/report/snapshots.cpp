@@ -23,7 +23,8 @@ Snapshots::Snapshots(const ChosenWindow& window, const Journal& journal)
 
 Tracer::Interest Snapshots::announce(const LaunchEvent& event) {
   const Program& program = event.launch.program();
-  const bool wanted = launches_given_ ? WindowTracer::covers(event) : event.chosen && seen_.insert(&program).second;
+  const std::pair key{journal_.layers.size(), journal_.kind == Journal::Kind::kNetwork ? nullptr : &program};
+  const bool wanted = launches_given_ ? WindowTracer::covers(event) : event.chosen && seen_.insert(key).second;
   if (!wanted || launches_.size() >= kMostLaunches) return {};
   const bool room = planned_operations_ < kMostOperations;
   const Selection iterations = window().iterations;

@@ -26,7 +26,6 @@ class Snapshots final : public WindowTracer {
  public:
   Snapshots(const ChosenWindow& window, const Journal& journal);
 
-  void begin_kernel(const KernelLayout& /*layout*/) override { seen_.clear(); }
   Interest announce(const LaunchEvent& event) override;
   void elapse(const Stretch& stretch) override;
 
@@ -43,7 +42,8 @@ class Snapshots final : public WindowTracer {
 
   const Journal& journal_;
   bool launches_given_;
-  std::set<const Program*> seen_;
+  /// By layer. A network's layers are many, so only their first programs count.
+  std::set<std::pair<std::size_t, const Program*>> seen_;
   std::set<std::uint64_t> watched_;
   std::uint64_t planned_operations_ = 0;
   std::vector<Snapshot> launches_;

@@ -88,26 +88,20 @@ std::string mnemonic(const Statement& statement) {
   return text;
 }
 
-std::string describe(const Program& program, const Statement& statement) {
-  return std::visit(Describer{program}, statement.action);
-}
-
-std::string describe(const Program& program, const Area& area) { return Describer{program}(area); }
-
 std::string listing(const Program& program) {
   std::string text =
       fmt::format("{}: {} of {} rows, {} chip{}, mapdist {}\nrow col  operation\n", program.name, program.rows,
                   program.units, program.chips, program.chips == 1 ? "" : "s", program.mapdist);
   for (const Statement& statement : program.statements) {
     text += fmt::format("{:3} {:3}  {:<9} {}\n", statement.site.cell.row, statement.site.cell.column,
-                        mnemonic(statement), describe(program, statement));
+                        mnemonic(statement), std::visit(Describer{program}, statement.action));
   }
   std::vector<const Area*> areas;
   for (const Area& area : program.areas) areas.push_back(&area);
   std::ranges::stable_sort(areas, {}, [](const Area* area) { return area->site.cell.row; });
   text += "row col  local memory\n";
   for (const Area* area : areas) {
-    text += fmt::format("{:3} {:3}  {}\n", area->site.cell.row, area->site.cell.column, describe(program, *area));
+    text += fmt::format("{:3} {:3}  {}\n", area->site.cell.row, area->site.cell.column, Describer{program}(*area));
   }
   return text;
 }

@@ -113,6 +113,12 @@ std::string rewrite_recipe(const std::string& command, const std::string& catena
 }
 
 int make(const Words& arguments) {
+  if (arguments == Words{"--help"} || arguments == Words{"-h"}) {
+    fmt::print(
+        "Stands in for make, and takes its options. A Makefile's cross-compiler and converter become `catena cc`.\n"
+        "  catena make -f Makefile-zynq.emax6+dma\n");
+    return 0;
+  }
   Words command{"make", "SHELL=" + own_executable().string(), fmt::format(".SHELLFLAGS={} shell", kRecipeWord)};
   // The Makefiles name the authors' headers as prerequisites. Where they are missing, that is no fault.
   for (const std::string& header : supplied_headers()) {

@@ -17,8 +17,8 @@ class RecordedLaunch {
     const program = run.programs[launch.program];
     Object.assign(this, launch, { rows: program.rows, names: program.names });
     this.statements = program.statements.map(
-      ([row, column, slot, kind, mnemonic, delay, inputs, addressing, results, text, source], index) => {
-        return { index, row, column, slot, kind, mnemonic, delay, inputs, addressing, results, text, source, seen: [] };
+      ([row, column, slot, kind, mnemonic, delay, inputs, addressing, results, source], index) => {
+        return { index, row, column, slot, kind, mnemonic, delay, inputs, addressing, results, source, seen: [] };
       },
     );
     this.areas = program.areas.map(([row, quarter, quarters, stored, text], index) => {

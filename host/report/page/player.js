@@ -5,7 +5,7 @@ const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowR
 function valueRow(name, hex, isFloat) {
   if (hex === undefined) return html("tr", {}, cell(name), cell("", "number"));
   const [high, low] = halves(hex);
-  const lanes = (high === 0 ? [low] : [high, low]).map((bits) => laneText(bits, isFloat, 7)).join(" | ");
+  const lanes = (high === 0 ? [low] : [high, low]).map((bits) => laneText(bits, isFloat, 6)).join(" | ");
   const digits = hex.padStart(16, "0");
   return html("tr", {}, cell(name), html("td", { class: "number" }, lanes, html("small", {}, `${digits.slice(0, 8)}_${digits.slice(8)}`)));
 }
@@ -94,7 +94,6 @@ class Player {
     panel.replaceChildren(
       html("h3", {}, chosen.mnemonic),
       html("p", { class: "muted place" }, `row ${chosen.row}, column ${chosen.column}${when}`),
-      html("pre", {}, chosen.text.replace("<-", "←")),
       html("table", {}, ...rows),
     );
     if (chosen.kind === "store" && state?.results.length === 0) panel.append(html("p", {}, "Its condition was false."));
@@ -102,7 +101,7 @@ class Player {
     const areas = launch.areas.filter((area) => area.row === chosen.row);
     if (areas.length > 0) panel.append(html("h3", {}, "This row's memory"));
     for (const { bytes, capacity, text } of areas) {
-      panel.append(html("p", {}, `${grouped(bytes)} of ${grouped(capacity)} bytes`, html("small", {}, text.replace(/^(\w+) +(\w+) +/, "$1, $2: "))));
+      panel.append(html("p", {}, `${grouped(bytes)} of ${grouped(capacity)} bytes`, html("small", {}, text)));
     }
   }
 }

@@ -48,11 +48,18 @@ function drawRoofline() {
     label((left + width - right) / 2, height - 6, "middle", "multiply-adds for each byte moved"),
     label(-(height - bottom + top) / 2, 14, "middle", "multiply-adds a cycle", { transform: "rotate(-90)" }),
   );
+  const named = [];
   for (const { part, x, y, share } of points) {
     const dot = svg("circle", { cx: xOf(x), cy: yOf(y), r: 4 + 4 * Math.sqrt(share) });
     dot.onpointermove = (event) => showTip(`${part.name}\n${rounded(y)} a cycle, ${rounded(x)} a byte`, event);
     dot.onpointerleave = () => showTip();
     plot.append(dot);
+    // Names go on the longest layers, as far as there is room.
+    const [across, down] = [xOf(x), yOf(y) + 21];
+    const free = ([left, up]) => Math.abs(left - across) > 110 || Math.abs(up - down) > 30;
+    if (points.length === 1 || points.length > 12 || !named.every(free)) continue;
+    named.push([across, down]);
+    plot.append(label(across, down, "middle", part.name.slice(-16)));
   }
   byId("roofline").append(plot);
 }
