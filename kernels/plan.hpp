@@ -4,6 +4,7 @@
 #include <string>
 
 #include "kernels/packing.hpp"
+#include "sim/engine/engine_pool.hpp"
 #include "sim/memory/host_memory.hpp"
 #include "sim/program/launch.hpp"
 
@@ -57,6 +58,7 @@ class Plan {
   /// The mapping in a line.
   [[nodiscard]] const std::string& describe() const { return outline_.summary; }
   [[nodiscard]] const Program& program() const { return *outline_.program; }
+  [[nodiscard]] EnginePool& engines() const { return engines_; }
   [[nodiscard]] Index parts() const { return steps(outline_.part_loops); }
   [[nodiscard]] Index launches() const { return steps(outline_.loops.size()); }
   /// Packing that every run repeats, and packing of weights, which a deployed model does once.
@@ -74,6 +76,7 @@ class Plan {
   [[nodiscard]] HostWork work(bool once) const;
 
   std::vector<std::unique_ptr<Plan>> later_;
+  mutable EnginePool engines_;
 };
 
 /// Gives each of a plan's buffers its address. Those without contents read as zeros.

@@ -67,7 +67,8 @@ class StageRun {
                     staging_.space,
                     {.values = options_.values && workers_ <= 1,
                      .engine = options_.engine,
-                     .trace = options_.trace != nullptr && lane == options_.trace->lane() ? options_.trace : nullptr}};
+                     .trace = options_.trace != nullptr && lane == options_.trace->lane() ? options_.trace : nullptr,
+                     .engines = &plan_.engines()}};
       device.work(plan_.host_work());
       launch_share({lane, plan_.outline().lanes}, device, [&](const Launch& launch, Index index) {
         const std::optional<Watch> watch = device.launch(launch);
@@ -79,7 +80,9 @@ class StageRun {
   }
 
   HazardLog compute(int worker) {
-    Device device{machine_, staging_.space, {.timing = false, .engine = options_.engine, .trace = options_.trace}};
+    Device device{machine_,
+                  staging_.space,
+                  {.timing = false, .engine = options_.engine, .trace = options_.trace, .engines = &plan_.engines()}};
     launch_share({worker, workers_}, device, [&](const Launch& launch, Index index) {
       const auto watch = watches_.find(index);
       device.launch(launch, watch == watches_.end() ? std::nullopt : std::optional{watch->second});

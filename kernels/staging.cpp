@@ -13,12 +13,13 @@ PackedWeights pack_weights(const Plan& plan, const Operands& operands) {
            {.second = operands.second, .bias = operands.bias});
   PackedWeights weights;
   for (const Plan* stage : plan.stages()) {
-    PerBuffer<std::vector<float>>& copies = weights.copies_[stage];
+    PerBuffer<Block>& copies = weights.copies_[stage];
     for (const Packing& packing : stage->outline().packings) {
       if (!packing.once) continue;
-      std::vector<float>& packed = copies[packing.packed];
-      packed.resize(packing.packed_floats());
-      copy(packing, (packing.tensor == Buffer::kBias ? operands.bias : operands.second).data(), packed.data(), 1);
+      const Block& packed = copies[packing.packed] =
+          Block{static_cast<std::size_t>(packing.packed_floats() * kFloatBytes)};
+      copy(packing, (packing.tensor == Buffer::kBias ? operands.bias : operands.second).data(), packed.floats().data(),
+           1);
     }
   }
   return weights;
@@ -36,7 +37,7 @@ Staging::Staging(const Plan& plan, const Operands* operands, const PackedWeights
     writable_[Buffer::kOutput] = operands->output;
     for (const Packing& packing : plan.outline().packings) {
       if (packing.once && weights != nullptr) {
-        contents_[packing.packed] = weights->copies_.at(&plan)[packing.packed];
+        contents_[packing.packed] = weights->copies_.at(&plan)[packing.packed].floats();
       } else {
         allocate(packing.packed);
       }
@@ -52,8 +53,7 @@ void Staging::allocate(Buffer buffer) {
   if (!writable_[buffer].empty()) return;
   const Index floats = plan_.outline().floats[buffer];
   copies_[buffer] = Block{static_cast<std::size_t>(floats * kFloatBytes)};
-  contents_[buffer] =
-      writable_[buffer] = {reinterpret_cast<float*>(copies_[buffer].data.get()), static_cast<std::size_t>(floats)};
+  contents_[buffer] = writable_[buffer] = copies_[buffer].floats();
   // Only a plan that loads its own output can see what the buffer held.
   if (plan_.outline().drains_every_launch) std::ranges::fill(writable_[buffer], 0);
 }

@@ -14,7 +14,7 @@ class PackedWeights {
   friend class Staging;
   friend PackedWeights pack_weights(const Plan& plan, const Operands& operands);
 
-  std::map<const Plan*, PerBuffer<std::vector<float>>> copies_;  ///< by stage
+  std::map<const Plan*, PerBuffer<Block>> copies_;  ///< by stage
 };
 
 /// Reads only `operands.second` and `operands.bias`. A run still needs both, since a plan may read them where they lie.

@@ -19,6 +19,7 @@ catena_layer(sim
   engine/step_engine.cpp
   engine/strip_plan.cpp
   engine/strip_stores.cpp
+  engine/totals.cpp
   engine/vector_engine.cpp
   isa/datapath.cpp
   isa/stochastic.cpp

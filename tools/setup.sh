@@ -51,14 +51,15 @@ need_modules() {
   local folder=$1
   shift
   [[ -x $folder/bin/python ]] || "$python" -m venv --system-site-packages "$folder"
-  [[ $(cat "$folder/requirements" 2>/dev/null) != "$*" ]] || return 0
+  touch "$folder/requirements"
+  printf '%s\n' "$@" | grep -qvxFf "$folder/requirements" || return 0
   if ! $may_install; then
     echo "These Python packages may be missing from $folder: $*" >&2
     return
   fi
   echo "Installing into $folder: $*" >&2
   "$folder/bin/pip" install --quiet --disable-pip-version-check "$@" >&2
-  echo "$*" >"$folder/requirements"
+  printf '%s\n' "$@" >"$folder/requirements"
 }
 
 # build TARGET [OPTION[=VALUE]...] sets the CMake options, by default to ON, and builds. It is silent if there is nothing to do.

@@ -40,7 +40,8 @@ Simulation prepare(const Workload& workload, const Machine& machine, Mapping map
 
 Simulation simulate(Simulation simulation, const Operands& operands, RunOptions options, int repeats) {
   simulation.simulation_seconds = median_of(repeats, [&] {
-    const double seconds = seconds_of([&] { simulation.outcome = run(*simulation.plan, simulation.machine, operands, options); });
+    const double seconds =
+        seconds_of([&] { simulation.outcome = run(*simulation.plan, simulation.machine, operands, options); });
     options.trace = nullptr;
     return seconds;
   });
@@ -53,9 +54,10 @@ Comparison compare(const Workload& workload, const Machine& machine, const Opera
                     .backend = options.backend,
                     .tolerance = options.tolerance};
   const auto compute = [&](const std::string& backend, const Operands& into) -> std::optional<Measurement> {
-    if (backend != "cgra")
-      return compute_with(*open_backend(backend), workload, into, options.repeats);
-    result.array = simulate(options.prepared != nullptr ? *options.prepared : prepare(workload, machine, options.mapping), into, options.run, options.repeats);
+    if (backend != "cgra") return compute_with(*open_backend(backend), workload, into, options.repeats);
+    result.array =
+        simulate(options.prepared != nullptr ? *options.prepared : prepare(workload, machine, options.mapping), into,
+                 options.run, options.repeats);
     return {};
   };
   if (auto measurement = compute(options.backend, operands)) result.checks[options.backend].measurement = measurement;
@@ -65,7 +67,7 @@ Comparison compare(const Workload& workload, const Machine& machine, const Opera
   for (const std::string& backend : options.checks) {
     if (backend == options.backend || !options.run.values) continue;
     Check& check = result.checks[backend];
-    std::vector<float> reference(operands.output.size());
+    std::vector<float> reference = zeroed_floats(operands.output.size());
     try {
       check.measurement = compute(backend, {operands.first, operands.second, operands.bias, reference});
       check.max_error = max_error(operands.output, reference);

@@ -76,7 +76,7 @@ int run_job(const KernelJob& job, const Sources& sources, const KernelArguments&
     first = sources[0].values(arguments.seed * 3);
     second = sources[1].values(arguments.seed * 3 + 1);
     bias = sources[2].values(arguments.seed * 3 + 2);
-    output.data.resize(count_elements(output.shape, "the output"));
+    output.data = zeroed_floats(count_elements(output.shape, "the output"));
   }
   const Comparison comparison = compare(job.workload, machine, {first, second, bias, output.data}, options);
 

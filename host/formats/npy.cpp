@@ -38,7 +38,7 @@ NpyHeader read_npy_header(std::istream& in) {
 }
 
 Tensor read_npy_values(std::istream& in, const NpyHeader& header) {
-  Tensor tensor{header.shape, std::vector<float>(count_elements(header.shape, "its array"))};
+  Tensor tensor{header.shape, zeroed_floats(count_elements(header.shape, "its array"))};
   ElementType{header.type}.read(in, tensor.data);
   if (!header.fortran_order) return tensor;
   // The first axis varies fastest, so this is the transpose.

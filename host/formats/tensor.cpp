@@ -54,19 +54,25 @@ void transpose(const float* from, const Dimensions& shape, const Dimensions& axe
 }
 
 Tensor transposed(const Tensor& tensor, const Dimensions& axes) {
-  Tensor result{permuted(tensor.shape, axes), std::vector<float>(tensor.data.size())};
+  Tensor result{permuted(tensor.shape, axes), zeroed_floats(tensor.data.size())};
   if (!tensor.data.empty()) transpose(tensor.data.data(), tensor.shape, axes, result.data.data());
   return result;
 }
 
 std::function<void(std::span<float>)> random_values(std::uint32_t seed) {
-  return [generator = std::mt19937{seed}](std::span<float> out) mutable {
+  // std::mt19937, but on 32-bit words, which is several times as fast.
+  using Same = std::mt19937;
+  using Twister = std::mersenne_twister_engine<std::uint32_t, Same::word_size, Same::state_size, Same::shift_size,
+                                               Same::mask_bits, Same::xor_mask, Same::tempering_u, Same::tempering_d,
+                                               Same::tempering_s, Same::tempering_b, Same::tempering_t,
+                                               Same::tempering_c, Same::tempering_l, Same::initialization_multiplier>;
+  return [generator = Twister{seed}](std::span<float> out) mutable {
     std::ranges::generate(out, [&] { return static_cast<float>(generator() >> 8) * 0x1p-23F - 1; });
   };
 }
 
 Tensor random_tensor(Dimensions shape, std::uint32_t seed) {
-  std::vector<float> data(count_elements(shape, "the tensor"));
+  std::vector<float> data = zeroed_floats(count_elements(shape, "the tensor"));
   random_values(seed)(data);
   return {std::move(shape), std::move(data)};
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "kernels/shapes.hpp"
+#include "sim/memory/huge_pages.hpp"
 
 namespace catena {
 

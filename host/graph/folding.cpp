@@ -51,8 +51,9 @@ op::Linear folded(op::Linear linear, const op::ScaleShift& after) {
 }
 
 op::ScaleShift folded(const op::ScaleShift& first, const op::ScaleShift& after) {
-  return {make_vector(first.scale->data.size(), [&](std::size_t i) { return first.scale->data[i] * after.scale->data[i]; }),
-          shifted(first.shift, after), after.relu};
+  return {
+      make_vector(first.scale->data.size(), [&](std::size_t i) { return first.scale->data[i] * after.scale->data[i]; }),
+      shifted(first.shift, after), after.relu};
 }
 
 bool may_fold(const op::ScaleShift& after, const Tensor& weights, bool binary) {
@@ -126,7 +127,7 @@ Weights rows_before(const op::Transpose& transpose, const Dimensions& shape, con
   rows.push_back(weights.shape[1]);
   Dimensions back(shape.size(), std::ssize(shape) - 1);
   for (Index axis = 1; axis < std::ssize(shape); ++axis) back[transpose.axes[axis] - 1] = axis - 1;
-  Tensor result{weights.shape, std::vector<float>(weights.data.size())};
+  Tensor result{weights.shape, zeroed_floats(weights.data.size())};
   catena::transpose(weights.data.data(), rows, back, result.data.data());
   return share(std::move(result));
 }

@@ -8,13 +8,12 @@ namespace catena {
 
 Batch::Batch(const Setting& setting, Index most_samples) : samples{most_samples}, setting_{setting} {
   if (!setting.run.values) return;
-  for (const Index floats : setting.buffers.floats)
-    buffers_.push_back(std::make_unique_for_overwrite<float[]>(floats * samples));  // NOLINT(modernize-avoid-c-arrays)
+  for (const Index floats : setting.buffers.floats) buffers_.emplace_back(floats * samples * kFloatBytes);
 }
 
 std::span<float> Batch::values(NodeId id) const {
   if (buffers_.empty()) return {};
-  return {buffers_[setting_.buffers.of_node[id]].get(), static_cast<std::size_t>(samples * setting_.graph[id].size())};
+  return buffers_[setting_.buffers.of_node[id]].floats().first(samples * setting_.graph[id].size());
 }
 
 Layer Batch::layer(NodeId id, std::span<float> output) const {
@@ -78,8 +77,8 @@ void Batch::run(const Deployment* deployment, bool fed, Recording* recording) {
     const std::string& first = setting_.backends[0].first;
     for (const auto& [name, backend] : setting_.backends) {
       const bool checks = name != first;
-      if (checks) reference_.resize(values(id).size());
-      const std::span<float> output = checks ? std::span{reference_} : values(id);
+      if (checks && reference_.size < values(id).size_bytes()) reference_ = Block{values(id).size_bytes()};
+      const std::span<float> output = checks ? reference_.floats().first(values(id).size()) : values(id);
       Contribution& share = result.contributions[name];
       share.seconds = about(fmt::format("layer '{}'", graph[id].name), [&, &backend = backend] {
         return backend ? backend->compute(layer(id, output))

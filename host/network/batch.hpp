@@ -49,8 +49,8 @@ class Batch {
   double simulate(NodeId id, const PlacedLayer& placed, Tracer* trace, std::span<float> output, Cost& cost);
 
   const Setting& setting_;
-  std::vector<std::unique_ptr<float[]>> buffers_;  // NOLINT(modernize-avoid-c-arrays): a vector would clear them
-  std::vector<float> reference_;
+  std::vector<Block> buffers_;
+  Block reference_;
 };
 
 }  // namespace catena

@@ -1,5 +1,6 @@
 #include "host/network/feed.hpp"
 
+#include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
 
@@ -191,10 +192,9 @@ void Feed::normalise(std::span<float> image) {
       for (float& value : image.subspan(first, run_)) value = static_cast<float>((value * scale_ - mean) * reciprocal);
     }
   }
-  for (const float value : image) {
-    if (value < least_) least_ = value;
-    if (value > most_) most_ = value;
-  }
+  const Eigen::Map<const Eigen::ArrayXf> values{image.data(), std::ssize(image)};
+  least_ = std::fmin(least_, values.minCoeff<Eigen::PropagateNumbers>());
+  most_ = std::fmax(most_, values.maxCoeff<Eigen::PropagateNumbers>());
 }
 
 void Feed::read(std::span<float> out) {

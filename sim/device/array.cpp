@@ -6,18 +6,23 @@
 
 namespace catena {
 
-Array::Array(const Machine& machine, HostMemory& host, EngineKind engine, HazardLog& log)
+Array::Array(const Machine& machine, HostMemory& host, EngineKind engine, EnginePool* pool, HazardLog& log)
     : machine_{machine},
       kind_{engine},
+      pool_{pool},
       log_{log},
       memory_{machine, host},
       results_{memory_, log},
       chip_run_{memory_, results_, log} {}
 
 Engine& Array::engine_for(const ProgramPtr& program) {
-  std::unique_ptr<Engine>& engine = engines_[program];
-  if (!engine)
-    engine = kind_ == EngineKind::kVector ? make_vector_engine(*program) : std::make_unique<StepEngine>(*program);
+  std::shared_ptr<Engine>& engine = engines_[program];
+  if (engine) return *engine;
+  if (kind_ == EngineKind::kStep) {
+    engine = std::make_shared<StepEngine>(*program);
+  } else {
+    engine = pool_ != nullptr ? pool_->lend(*program) : make_vector_engine(*program);
+  }
   return *engine;
 }
 

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "sim/device/chip_run.hpp"
+#include "sim/engine/engine_pool.hpp"
 #include "sim/trace/events.hpp"
 
 namespace catena {
@@ -12,7 +13,7 @@ enum class EngineKind : std::uint8_t { kVector, kStep };
 /// The values of a device: carries out the driver's transfers and runs each chip, with the checks in between.
 class Array {
  public:
-  Array(const Machine& machine, HostMemory& host, EngineKind engine, HazardLog& log);
+  Array(const Machine& machine, HostMemory& host, EngineKind engine, EnginePool* pool, HazardLog& log);
 
   /// Who is shown a launch's operations, if anyone.
   struct Tracing {
@@ -33,11 +34,12 @@ class Array {
 
   const Machine& machine_;
   EngineKind kind_;
+  EnginePool* pool_;
   HazardLog& log_;
   ArrayMemory memory_;
   UnsavedResults results_;
   ChipRun chip_run_;
-  std::map<ProgramPtr, std::unique_ptr<Engine>> engines_;
+  std::map<ProgramPtr, std::shared_ptr<Engine>> engines_;
   std::vector<char> fetched_;
 };
 

@@ -10,7 +10,7 @@ Device::Device(Machine machine, HostMemory& host, DeviceOptions options)
       options_{options},
       driver_{machine_},
       timeline_{machine_, options.timing ? options.trace : nullptr, *options.platform} {
-  if (options.values) array_.emplace(machine_, host, options.engine, log_);
+  if (options.values) array_.emplace(machine_, host, options.engine, options.engines, log_);
 }
 
 std::optional<Watch> Device::launch(const Launch& launch, std::optional<Watch> watch) {

@@ -14,6 +14,7 @@ struct DeviceOptions {
   EngineKind engine = EngineKind::kVector;
   Tracer* trace = nullptr;
   Platform* platform = &hidden_platform();
+  EnginePool* engines = nullptr;  ///< for a device that runs one program only
 };
 
 /// A launch whose operations the tracer wants to see.

@@ -170,29 +170,50 @@ Stream ChainRunner::result(int chain) {
           static_cast<std::int32_t>(count_ * group.step)};
 }
 
-void ChainRunner::pack(Word line, Word lines) {
-  const std::size_t rows = members_.size() * lines;
-  coefficients_.resize(rows * sources_.size());
+/// Whether each term's coefficients already lie side by side, by line and then member.
+bool ChainRunner::coefficients_adjoin() const {
+  const std::vector<Term>& first = bound_[members_[0]->first].terms;
+  const auto line = static_cast<std::int32_t>(members_.size() * kWordBytes);
   for (std::size_t member = 0; member < members_.size(); ++member) {
-    Word* out = coefficients_.data() + member * lines;
+    const auto beside = [&](const Term& a, const Term& b) {
+      return b.coefficient->outer == line && b.coefficient->data == a.coefficient->data + member * kWordBytes;
+    };
+    if (!std::ranges::equal(first, bound_[members_[member]->first].terms, beside)) return false;
+  }
+  return true;
+}
+
+void ChainRunner::pack(Word line, Word lines, bool adjoining) {
+  const std::size_t members = members_.size();
+  const std::size_t rows = members * lines;
+  coefficients_.resize(rows * sources_.size());
+  for (std::size_t member = 0; member < (adjoining ? 1 : members); ++member) {
+    Word* out = coefficients_.data() + member;
     for (const Term& term : bound_[members_[member]->first].terms) {
       const Stream from = *term.coefficient;
-      for (Word i = 0; i < lines; ++i) std::memcpy(out + i, from.at(line + i), sizeof(float));
+      if (adjoining) {
+        std::memcpy(out, from.at(line), rows * kWordBytes);
+      } else {
+        for (Word i = 0; i < lines; ++i) std::memcpy(out + i * members, from.at(line + i), kWordBytes);
+      }
       out += rows;
     }
   }
 }
 
 void ChainRunner::add_rows(Word line, Word lines, Word first_line) {
-  rows_.clear();
-  for (const Group* group : members_) {
-    const Chain& chain = chains_[group->first];
+  rows_.resize(members_.size() * lines);
+  for (std::size_t member = 0; member < members_.size(); ++member) {
+    const Group& group = *members_[member];
+    const Chain& chain = chains_[group.first];
+    const Stream seed = *bound_[group.first].seed;
+    const Stream added = group.stores && addend(chain) != kNoNode ? accesses_[chain.addend] : Stream{};
+    const Stream out = group.stores ? accesses_[chain.store] : result(group.first);
     for (Word at = line; at < line + lines; ++at) {
       const auto term = [&](const Stream& stream) { return ChainRow::Term{stream.at(at), stream.inner != 0}; };
-      ChainRow& row = rows_.emplace_back(ChainRow{.seed = term(*bound_[group->first].seed)});
-      if (group->stores && addend(chain) != kNoNode) row.addend = term(accesses_[chain.addend]);
-      row.rectify = group->stores && chain.rectified != kNoNode;
-      row.out = group->stores ? accesses_[chain.store].at(at) : result(group->first).at(at - first_line);
+      rows_[(at - line) * members_.size() + member] = {term(seed), term(added),
+                                                       out.at(group.stores ? at : at - first_line),
+                                                       group.stores && chain.rectified != kNoNode};
     }
   }
 }
@@ -241,12 +262,13 @@ void ChainRunner::run_panel(int panel, Word first_line, Word lines) {
   const Word together = std::max<Word>(1, joined         ? kGatheredIterations / count_
                                           : sources_move ? 1
                                                          : kRowsAtOnce / members_.size());
+  const bool adjoining = coefficients_move && coefficients_adjoin();
   for (Word line = first_line; line < first_line + lines; line += together) {
     const Word count = std::min(together, first_line + lines - line);
     const Word long_lines = joined ? count : 1;
     const Word rows = joined ? 1 : count;
     if (line == first_line || sources_move) find_sources(leader, line, long_lines);
-    if (line == first_line || coefficients_move || count < together) pack(line, rows);
+    if (line == first_line || coefficients_move || count < together) pack(line, rows, adjoining);
     add_rows(line, rows, first_line);
     simd_.multiply_add(
         {sources_, rows_, coefficients_.data(), std::size_t{count_} * long_lines * leader.step / kWordBytes});

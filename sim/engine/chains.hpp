@@ -77,7 +77,8 @@ class ChainRunner {
   void run_panel(int panel, Word first_line, Word lines);
   [[nodiscard]] bool lines_adjoin(const Group& group) const;
   void find_sources(const Group& group, Word line, Word lines);
-  void pack(Word line, Word lines);
+  [[nodiscard]] bool coefficients_adjoin() const;
+  void pack(Word line, Word lines, bool adjoining);
   void add_rows(Word line, Word lines, Word first_line);
 
   const LaneGraph& graph_;

@@ -1,10 +1,13 @@
 #include "sim/engine/vector_engine.hpp"
 
+#include <hwy/cache_control.h>
+
 #include <algorithm>
 
 #include "sim/engine/merge_walk.hpp"
 #include "sim/engine/step_engine.hpp"
 #include "sim/engine/strip_stores.hpp"
+#include "sim/engine/totals.hpp"
 
 namespace catena {
 namespace {
@@ -19,6 +22,7 @@ class VectorEngine final : public Engine {
         affine_{graph_},
         accesses_{program, graph_, affine_},
         chains_{graph_, accesses_, find_chains(program, graph_)},
+        totals_{program, graph_, accesses_},
         stores_{program, graph_, accesses_},
         skipped_(graph_.size()),
         carry_slot_(graph_.size()) {
@@ -37,6 +41,7 @@ class VectorEngine final : public Engine {
   }
 
   void run() override {
+    if (totals_.run(*launch_, *memory_)) return;
     const bool fused = chains_.bind(*launch_, *memory_);
     const bool strips = choose_steps(fused);
     stores_.begin(*memory_);
@@ -135,6 +140,15 @@ class VectorEngine final : public Engine {
     });
   }
 
+  /// A program has more streams than the processor follows by itself.
+  static void prefetch_after(const Stream& stream, const Strip& strip) {
+    constexpr std::ptrdiff_t kCacheLine = 64;
+    constexpr std::ptrdiff_t kFurthest = 4096;
+    const std::byte* const first = stream.at(strip.line, strip.first);
+    const std::ptrdiff_t bytes = stream.at(strip.line + strip.lines - 1, strip.first + strip.count) - first;
+    for (std::ptrdiff_t at = 0; at < bytes && bytes <= kFurthest; at += kCacheLine) hwy::Prefetch(first + bytes + at);
+  }
+
   void load(NodeId id, const Strip& strip) {
     const Node& node = graph_[id];
     const Mop& mop = program_.mop(node.statement);
@@ -145,6 +159,7 @@ class VectorEngine final : public Engine {
                           one_run(stream, strip) && !program_.areas[mop.area].stored &&
                           reinterpret_cast<std::uintptr_t>(stream.at(strip.line)) % sizeof(Word) == 0;
     values_->find_at(id, in_place ? reinterpret_cast<const Word*>(stream.at(strip.line, strip.first)) : out);
+    if (stream.data != nullptr) prefetch_after(stream, strip);
     if (in_place) return;
     if (stream.data != nullptr) return read(out, stream, strip, op.bytes == 1);
     const Word* addresses = values_->addresses(node.in[0], strip, spare_[0]);
@@ -212,6 +227,7 @@ class VectorEngine final : public Engine {
   AffineValues affine_;
   Accesses accesses_;
   ChainRunner chains_;
+  Totals totals_;
   StripStores stores_;
   std::array<std::optional<StripValues>, 2> plans_;  ///< without and with fusion
   std::vector<bool> skipped_;                        ///< by node

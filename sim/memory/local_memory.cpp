@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "sim/memory/huge_pages.hpp"
+
 namespace catena {
 namespace {
 
@@ -15,8 +17,11 @@ constexpr std::size_t kLargestWaste = 8;
 }  // namespace
 
 Block::Block(std::size_t bytes) : size{bytes} {
-  auto storage = std::make_shared_for_overwrite<std::byte[]>(bytes + kCacheLine + kSlack);  // NOLINT(*-avoid-c-arrays)
-  std::byte* const start = storage.get() + (-reinterpret_cast<std::uintptr_t>(storage.get()) & (kCacheLine - 1));
+  const std::size_t alignment = bytes >= kHugePage ? kHugePage : kCacheLine;
+  const std::size_t room = (bytes + kSlack + alignment - 1) / alignment * alignment;
+  auto storage = std::make_shared_for_overwrite<std::byte[]>(room + alignment);  // NOLINT(*-avoid-c-arrays)
+  std::byte* const start = storage.get() + (-reinterpret_cast<std::uintptr_t>(storage.get()) & (alignment - 1));
+  prefer_huge_pages(start, room);
   std::memset(start + bytes, 0, kSlack);
   data = {std::move(storage), start};
 }

@@ -19,6 +19,7 @@ struct Block {
   static Block borrowed(const std::byte* bytes, std::size_t size);
 
   [[nodiscard]] Bytes bytes() const { return {data.get(), size}; }
+  [[nodiscard]] std::span<float> floats() const { return {reinterpret_cast<float*>(data.get()), size / sizeof(float)}; }
 
   std::shared_ptr<std::byte> data;
   std::size_t size = 0;

@@ -30,6 +30,10 @@ class Generator {
     offsets_ = {x, y, p_.exe({.op = Op::kAdd, .a = x, .b = y}), p_.literal(0)};
     integers_ = {offsets_[2]};
     row_ = 2;
+    if (chance(8)) {
+      for (int rows = draw(1, 5); rows > 0; --rows) total();
+      return p_.build();
+    }
     if (chance(50)) chains();
     for (int rows = draw(0, 6); rows > 0; --rows) {
       const int kind = draw(0, 9);
@@ -133,6 +137,28 @@ class Generator {
       call.op = size == MemoryOp::kLdr ? MemoryOp::kStr : MemoryOp::kStwr;
       p_.mop(call);
     }
+    ++row_;
+  }
+
+  /// A sum of products along each line, and near misses of that.
+  void total() {
+    const auto load = [&](Value offset, Cell cell, const Range& range) {
+      return p_.mop({.op = MemoryOp::kLdwr, .base = base(), .offset = offset, .range = range, .cell = cell});
+    };
+    const Value b = load(offsets_[2], {row_, 2}, fresh_range(false));
+    const Value c = chance(80) ? load(offsets_[chance(90) ? 0 : 1], {row_, 0}, fresh_range(false)) : constant(real());
+    const Cell cell{++row_, 0};
+    const Range range = fresh_range(true);
+    MopCall call{.op = MemoryOp::kLdwr,
+                 .base = constant(top_, true),
+                 .offset = offsets_[chance(90) ? 1 : 3],
+                 .range = range,
+                 .cell = cell};
+    const Value seed = chance(70) ? p_.mop(call) : constant(real());
+    call.data[0] = p_.exe({.op = Op::kFma, .a = seed, .b = b, .c = c, .feedback = Feedback::kLine});
+    call.op = MemoryOp::kStwr;
+    std::swap(call.base, call.offset);
+    p_.mop(call);
     ++row_;
   }
 

@@ -18,9 +18,10 @@ using Proto = onnx::TensorProto;
 /// NumPy's name for the type in which the numbers lie. A bfloat16 is the upper half of a float.
 std::string_view storage_of(Index type) {
   static const std::map<Index, std::string_view> kNames{
-      {Proto::FLOAT, "f4"},  {Proto::DOUBLE, "f8"}, {Proto::FLOAT16, "f2"}, {Proto::BFLOAT16, "u2"}, {Proto::BOOL, "b1"},
-      {Proto::INT8, "i1"},   {Proto::INT16, "i2"},  {Proto::INT32, "i4"},   {Proto::INT64, "i8"},    {Proto::UINT8, "u1"},
-      {Proto::UINT16, "u2"}, {Proto::UINT32, "u4"}, {Proto::UINT64, "u8"}};
+      {Proto::FLOAT, "f4"}, {Proto::DOUBLE, "f8"}, {Proto::FLOAT16, "f2"}, {Proto::BFLOAT16, "u2"},
+      {Proto::BOOL, "b1"},  {Proto::INT8, "i1"},   {Proto::INT16, "i2"},   {Proto::INT32, "i4"},
+      {Proto::INT64, "i8"}, {Proto::UINT8, "u1"},  {Proto::UINT16, "u2"},  {Proto::UINT32, "u4"},
+      {Proto::UINT64, "u8"}};
   const auto found = kNames.find(type);
   if (found == kNames.end()) fail("its elements have ONNX's type {}, which is not a plain integer or float", type);
   return found->second;
@@ -37,7 +38,7 @@ void read_external(const Proto& proto, const fs::path& model, ElementType type, 
     const fs::path path = inside(fs::absolute(model).parent_path(), entries["location"]);
     std::ifstream in = open_input(path);
     need_bytes(tensor.shape, type, fs::file_size(path) - std::min(offset, fs::file_size(path)));
-    tensor.data.resize(count_elements(tensor.shape, "it"));
+    tensor.data = zeroed_floats(count_elements(tensor.shape, "it"));
     type.read(in.seekg(static_cast<std::streamoff>(offset)), tensor.data);
   });
 }
@@ -70,13 +71,14 @@ Array convert(const Proto& proto, const fs::path& model) {
       read_external(proto, model, type, tensor);
     } else if (proto.has_raw_data()) {
       need_bytes(tensor.shape, type, proto.raw_data().size());
-      tensor.data.resize(count_elements(tensor.shape, "it"));
+      tensor.data = zeroed_floats(count_elements(tensor.shape, "it"));
       type.convert(proto.raw_data().data(), tensor.data);
     } else {
       read_fields(proto, type, tensor);
     }
     if (proto.data_type() == Proto::BFLOAT16) {
-      for (float& value : tensor.data) value = std::bit_cast<float>(static_cast<std::uint32_t>(std::llround(value)) << 16);
+      for (float& value : tensor.data)
+        value = std::bit_cast<float>(static_cast<std::uint32_t>(std::llround(value)) << 16);
     }
     return Array{share(std::move(tensor)), is_integer(proto.data_type())};
   });
@@ -117,7 +119,8 @@ bool is_integer(Index type) { return type != Proto::BFLOAT16 && !storage_of(type
 Model read(const fs::path& path) {
   onnx::ModelProto proto;
   std::ifstream in = open_input(path);
-  if (!proto.ParseFromIstream(&in) || !proto.has_graph()) fail("it begins like an ONNX model, but is cut off or damaged");
+  if (!proto.ParseFromIstream(&in) || !proto.has_graph())
+    fail("it begins like an ONNX model, but is cut off or damaged");
   if (proto.opset_import().empty() && proto.ir_version() >= 3) fail("it is cut off: it names no operator set");
   Model model;
   for (const auto& set : proto.opset_import()) {
