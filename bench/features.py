@@ -58,7 +58,10 @@ def warm(seconds: Timer) -> Timer:
 
 def call(*words: object, cores: int = 1) -> str:
     command = ["taskset", "-c", ",".join(map(str, CORES[:cores])), *map(str, words)]
-    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        raise SystemExit(done.stderr)
+    return done.stdout
 
 
 def command(*words: object) -> Timer:
@@ -142,7 +145,8 @@ def formats(random: np.random.Generator, scale: int) -> Iterator[Race]:
     m("MatMul", "x", w)
     onnx_file = m.save()
     Path("arch.toml").write_text(f'input = [{width}]\nlayers = [{{ op = "linear", weights = "fc" }}]')
-    np.savez("chainer.npz", allow_pickle=False, **{"fc/W": w.T.copy()})
+    arrays: dict[str, Any] = {"fc/W": w.T.copy()}
+    np.savez("chainer.npz", **arrays)
     Path("paddle.pdparams").write_bytes(pickle.dumps({"fc.weight": w}))
     Path("folder").mkdir(exist_ok=True)
     np.save("folder/fc_kernel.npy", w)

@@ -14,6 +14,13 @@ namespace {
 
 using Kind = Node::Kind;
 
+/// The Evaluator, without its calls.
+struct InlineEvaluator : Evaluator {
+  [[gnu::always_inline]] Word operator()(Primitive primitive, Word a, Word b, Word c) const {
+    return lane::evaluate(primitive, a, b, c);
+  }
+};
+
 class VectorEngine final : public Engine {
  public:
   explicit VectorEngine(const Program& program)
@@ -205,20 +212,25 @@ class VectorEngine final : public Engine {
     });
   }
 
-  void recur(NodeId id, const Strip& strip) {
+  [[gnu::flatten]] void recur(NodeId id, const Strip& strip) {
     const Node& node = graph_[id];
-    const Function& function = std::get<Exe>(program_.statements[node.statement].action).function;
-    std::array<Word, 2>& last = carries_[carry_slot_[id]].pointers;
-    Evaluator alu;
+    const Function function = std::get<Exe>(program_.statements[node.statement].action).function;
+    std::array<Word, 2>& carry = carries_[carry_slot_[id]].pointers;
+    Inputs<Pair<const Word*>> inputs;
+    for (std::size_t k = 0; k < inputs.size(); ++k) inputs[k] = {value(node.in[2 * k]), value(node.in[2 * k + 1])};
+    const Pair<Word*> out{buffer(id), buffer(id + 1)};
+    InlineEvaluator alu;
+    Pair<Word> last{carry[0], carry[1]};
     for_each_line(node.feedback, strip, [&](Word at, bool fresh) {
+      if (fresh) last = {inputs[0].low[at], inputs[0].high[at]};
       for (Word i = at; i < at + strip.count; ++i) {
-        Inputs<Pair<Word>> in;
-        for (std::size_t k = 0; k < in.size(); ++k) in[k] = {value(node.in[2 * k])[i], value(node.in[2 * k + 1])[i]};
-        if (!fresh || i > at) in[0] = {last[0], last[1]};
-        const Pair<Word> result = execute(alu, function, in);
-        last = {buffer(id)[i] = result.low, buffer(id + 1)[i] = result.high};
+        const auto input = [&](std::size_t k) { return Pair<Word>{inputs[k].low[i], inputs[k].high[i]}; };
+        last = execute(alu, function, {last, input(1), input(2), input(3), input(4)});
+        out.low[i] = last.low;
+        out.high[i] = last.high;
       }
     });
+    carry = {last.low, last.high};
   }
 
   const Program& program_;

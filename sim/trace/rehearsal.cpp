@@ -21,7 +21,8 @@ class Rehearsal final : public ChipMemory, public StageObserver {
 
   Word read_outside(int statement, Word address) override {
     const Area& area = area_of(statement);
-    if (const auto found = stored_.find(key(area, address)); found != stored_.end()) return found->second;
+    const auto found = area.stored ? stored_.find(key(area, address)) : stored_.end();
+    if (found != stored_.end()) return found->second;
     Word word = 0;
     local(area).read(area.partition, address, bytes_of(word));
     return word;

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 _Path = str | os.PathLike[str]
 _Floats = NDArray[np.float32]
 _Shape = Sequence[int]
-_Input = Value | int | None
 _Cell = tuple[int, int] | None
 
 __version__: str
@@ -88,6 +87,8 @@ class Model:
     ) -> tuple[Report, _Floats]: ...
 
 class Value: ...
+
+_Input = Value | int | None
 
 class Program:
     @property
