@@ -40,18 +40,27 @@ void add_to_memory(ProgramBuilder& p, Cell cell, MemoryOp size, Value sum, Value
 }
 
 void rectify(ProgramBuilder& p, int row, Columns& values) {
-  Columns keep;
+  const auto both = [&](Word word) { return p.literal(join({word, word})); };
+  Columns negative;
   for (int column = 0; column < kColumns && values[column]; ++column) {
-    keep[column] = p.exe({.a = values[column],
-                          .logic = Logic::kXor,
-                          .d = p.literal(~0ULL),
-                          .shift = Shift::kSraa,
-                          .e = p.literal(31),
-                          .cell = Cell{row, column}});
+    negative[column] = p.exe({.op = Op::kAdd,
+                              .a = values[column],
+                              .b = both(lane::kFractionBits),
+                              .logic = Logic::kAnd,
+                              .d = values[column],
+                              .shift = Shift::kSrl,
+                              .e = p.literal(31),
+                              .cell = Cell{row, column}});
   }
-  for (int column = 0; column < kColumns && values[column]; ++column)
-    values[column] =
-        p.exe({.a = values[column], .logic = Logic::kAnd, .d = keep[column], .cell = Cell{row + 1, column}});
+  for (int column = 0; column < kColumns && values[column]; ++column) {
+    values[column] = p.exe({.op = Op::kCmov,
+                            .a = negative[column],
+                            .b = p.literal(0),
+                            .c = values[column],
+                            .logic = Logic::kAnd,
+                            .d = both(lane::kMagnitudeBits),
+                            .cell = Cell{row + 1, column}});
+  }
 }
 
 }  // namespace catena

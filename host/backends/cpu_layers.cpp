@@ -77,7 +77,7 @@ class Evaluator {
       case kTanh: y = x.tanh(); return;
       case kSilu: y = x / (1 + (-x).exp()); return;
       case kHardSwish: return each([](float v) { return v * clipped(v * (1.0F / 6) + 0.5F, 0, 1); });
-      case kSign: return each([=](float v) { return v == 0 ? a : static_cast<float>(v < 0 ? -1 : 1); });
+      case kSign: return each([=](float v) { return v == 0 ? a : std::isnan(v) && a == 0 ? v : v < 0 ? -1.0F : 1.0F; });
       case kRound: return each([](float v) { return std::nearbyint(v); });
       case kPower: return each([=](float v) { return std::pow(v, a); });
     }
@@ -214,7 +214,7 @@ std::vector<float> signs_of(std::span<const float> values) {
 }
 
 void apply_relu(std::span<float> values) {
-  for (float& value : values) value = std::signbit(value) ? 0 : value;
+  for (float& value : values) value = value <= 0 ? 0 : value;
 }
 
 void evaluate(const Layer& layer) { std::visit(Evaluator{layer}, layer.operation); }

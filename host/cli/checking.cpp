@@ -1,6 +1,7 @@
 #include "host/cli/checking.hpp"
 
 #include <CLI/App.hpp>
+#include <cmath>
 #include <iostream>
 
 #include "sim/error.hpp"
@@ -34,6 +35,19 @@ ComparisonOptions resolve(ComparisonOptions options, const SimulationOptions& si
                  .threads = simulation.threads > 0 ? simulation.threads : available_threads(),
                  .engine = simulation.engine_kind()};
   return options;
+}
+
+void NonFinite::add(std::span<const float> outputs) {
+  count_ += std::ranges::count_if(outputs, [](float value) { return !std::isfinite(value); });
+  all_ += outputs.size();
+}
+
+void NonFinite::warn() const {
+  if (count_ == 0) return;
+  std::cerr << fmt::format(
+      "catena: warning: {} of {} outputs are NaN or infinite, and a cross-check says only that they are so on both "
+      "sides\n",
+      grouped(count_), grouped(all_));
 }
 
 int conclude(const HazardLog& hazards, const std::vector<std::string>& disagreements) {

@@ -93,6 +93,9 @@ int run_job(const KernelJob& job, const Sources& sources, const KernelArguments&
   }
   if (!stdout_taken && simulation.why.empty()) std::cout << comparison_text(job.title, comparison) << std::flush;
   if (arguments.explain && comparison.array) remarks << explanation_text(*comparison.array) << std::flush;
+  NonFinite non_finite;
+  non_finite.add(output.data);
+  non_finite.warn();
   const int status =
       conclude(comparison.array ? comparison.array->outcome.hazards : HazardLog{}, comparison.disagreements());
   recording.finish(verdict_of(job.title, comparison), remarks);

@@ -126,13 +126,14 @@ int run_command(RunArguments arguments) {
   std::optional<Samples> labels;
   if (data) job.feed = &feed.emplace(network.graph(), std::move(*data), arguments.feed);
   if (!arguments.labels.empty()) job.labels = &labels.emplace(open_labels(arguments.labels));
-  if (output_file) {
-    job.output = [&, started = false](std::span<const float> values) mutable {
-      if (!std::exchange(started, true)) write_npy_header(output_file->stream(), network.output_shape(job));
-      write_npy_values(output_file->stream(), values);
-      output_file->check();
-    };
-  }
+  NonFinite non_finite;
+  job.output = [&, started = false](std::span<const float> values) mutable {
+    non_finite.add(values);
+    if (!output_file) return;
+    if (!std::exchange(started, true)) write_npy_header(output_file->stream(), network.output_shape(job));
+    write_npy_values(output_file->stream(), values);
+    output_file->check();
+  };
   ProgressBar bar{"images"};
   job.progress = [&](Index done, Index images) { bar.show(done, images); };
   if (simulation.records()) job.recording = &recording;
@@ -152,6 +153,7 @@ int run_command(RunArguments arguments) {
   remarks.flush();
   if (const std::string advice = feed ? accuracy_advice(result, *feed) : ""; !advice.empty())
     std::cerr << "catena: warning: " << advice << '\n';
+  non_finite.warn();
   const int status = conclude(result.hazards, result.disagreements());
   recording.finish(verdict_of(arguments.model, result), remarks);
   return status;

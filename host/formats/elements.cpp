@@ -14,6 +14,7 @@ namespace {
 static_assert(std::endian::native == std::endian::little);
 
 constexpr std::size_t kChunkElements = 1 << 14;
+constexpr Index kLargestEmpty = 1 << 24;
 
 template <class T, bool kSwap>
 void convert_all(const char* raw, std::span<float> out) {
@@ -60,6 +61,11 @@ void ElementType::read(std::istream& in, std::span<float> out) const {
 
 void need_bytes(const Dimensions& shape, ElementType type, std::uint64_t present) {
   const std::uint64_t needed = count_elements(shape, "its array") * type.bytes();
+  // No data bounds the other axes of an empty array.
+  Dimensions others = shape;
+  std::erase(others, 0);
+  if (needed == 0 && count_elements(others, "its array") > kLargestEmpty)
+    fail("it is empty, but claims the shape {}", describe(shape));
   if (present < needed) {
     fail("it is cut off: {} needs {} bytes of data, but only {} are there", describe(shape), grouped(needed),
          grouped(present));

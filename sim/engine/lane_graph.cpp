@@ -31,8 +31,9 @@ class Lowering {
 
   NodeId operator()(Primitive primitive, NodeId a, NodeId b, NodeId c) {
     if (const auto simpler = simplify(primitive, a, b, c)) return *simpler;
-    if (primitive == Primitive::kAnd && is_sign_mask(b, a)) {
+    if (primitive == Primitive::kAnd && known(b) == lane::kMagnitudeBits && zeroes_negative(a)) {
       primitive = Primitive::kRectify;
+      a = graph_[a].in[2];
       b = c;
     }
     if (primitive == Primitive::kSelect && is_float_less(a, c, b)) {
@@ -91,9 +92,13 @@ class Lowering {
     return graph_[node].in[1] == second ? graph_[node].in[0] : kNoNode;
   }
 
-  /// Whether `mask` is ~x >> 31, with the sign filled in.
-  bool is_sign_mask(NodeId mask, NodeId x) {
-    return first_of(first_of(mask, Primitive::kShiftSigned, constant(31)), Primitive::kXor, constant(~0U)) == x;
+  /// Whether `node` is ((x + kFractionBits) & x) >> 31 ? 0 : x.
+  bool zeroes_negative(NodeId node) {
+    const NodeId flag = first_of(node, Primitive::kSelect, constant(0));
+    if (flag == kNoNode) return false;
+    const NodeId x = graph_[node].in[2];
+    const NodeId both = first_of(flag, Primitive::kShiftRight, constant(31));
+    return first_of(first_of(both, Primitive::kAnd, x), Primitive::kAdd, constant(lane::kFractionBits)) == x;
   }
 
   /// Whether `flag` is (x < y) ^ (x | y) >> 31.

@@ -149,8 +149,11 @@ HWY_INLINE void finish(const ChainRow& row, Vector (&sums)[kVectors], std::size_
   if (row.rectify) {
     const hn::RebindToSigned<Floats> integers;
 #pragma GCC unroll 8
-    for (std::size_t i = 0; i < kVectors; ++i)
-      sums[i] = hn::AndNot(hn::BitCast(Floats{}, hn::ShiftRight<31>(hn::BitCast(integers, sums[i]))), sums[i]);
+    for (std::size_t i = 0; i < kVectors; ++i) {
+      const auto bits = hn::BitCast(integers, sums[i]);
+      const auto negative = hn::ShiftRight<31>(hn::And(hn::Add(bits, hn::Set(integers, lane::kFractionBits)), bits));
+      sums[i] = hn::AndNot(hn::BitCast(Floats{}, negative), hn::Abs(sums[i]));
+    }
   }
   float* const out = reinterpret_cast<float*>(row.out) + position;
   constexpr std::size_t kLast = kVectors - 1;

@@ -20,7 +20,7 @@ struct ChainRow {
   Term seed;
   Term addend;  ///< optional
   std::byte* out = nullptr;
-  bool rectify = false;  ///< a result with its sign bit set becomes 0
+  bool rectify = false;  ///< as Primitive::kRectify
 };
 
 /// Rows that multiply the same sources.

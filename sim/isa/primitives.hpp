@@ -79,6 +79,10 @@ inline constexpr Word kEndKey = 0xffffffff;
 
 namespace lane {
 
+/// Adding the first to a float's bits flips the sign of a NaN, and of nothing else.
+inline constexpr Word kFractionBits = 0x007fffff;
+inline constexpr Word kMagnitudeBits = 0x7fffffff;
+
 // The vector engine's loops only vectorise if everything here is inlined into them.
 #define CATENA_LANE [[gnu::always_inline]] constexpr
 
@@ -171,7 +175,7 @@ CATENA_LANE Word evaluate(Primitive primitive, Word a, Word b, Word c) {
     case kMinBytes: return bytes(a, b, c, [](Word x, Word y, Word) { return least(x, y); });
     case kWidenLow: return widen(low(a));
     case kWidenHigh: return widen(high(a));
-    case kRectify: return a & shift_signed(~a, 31);
+    case kRectify: return a & kMagnitudeBits & ~shift_signed((a + kFractionBits) & a, 31);
     case kLargerFloat: return choose(-flag(a < b) ^ shift_signed(a | b, 31), b, a);
     case kConditionIndex: return (a & 1) << 2 | (b & 1) << 1 | (c & 1);
     case kCondition: return c >> ((a & 1) << 3 | (b & 7)) & 1;
