@@ -68,9 +68,8 @@ ConvTiling choose_tiling(const ConvShape& shape, const Machine& machine) {
   }
   tiling.tile.width = largest(output.width, [&](Index width) { return fits(tiling.taps, {1, width}); });
   if (tiling.tile.width == output.width) {
-    tiling.tile.height = largest(std::min(output.height, kMostLines), [&](Index lines) {
-      return fits(tiling.taps, {lines, output.width});
-    });
+    tiling.tile.height = largest(std::min(output.height, kMostLines),
+                                 [&](Index lines) { return fits(tiling.taps, {lines, output.width}); });
   }
   const Index filters = shape.filters / shape.groups;
   tiling.chips = static_cast<int>(balanced(divide_up(filters, kColumns), machine.chips));

@@ -245,7 +245,7 @@ class Search {
   }
 
   /// The largest piece along `axis` that local memory holds. Its needs grow in even steps.
-  Index largest_piece(Index Size2::*axis, Index total) {
+  Index largest_piece(Index Size2::* axis, Index total) {
     const auto needs = [&](Index size) {
       tiling_.piece.*axis = size;
       return geometry();
@@ -275,7 +275,7 @@ class Search {
     if (pixels > 0) choose_size(&Size2::width, pixels);
   }
 
-  void choose_size(Index Size2::*axis, Index most) {
+  void choose_size(Index Size2::* axis, Index most) {
     const Index total = problem_.output.*axis;
     const Index ways = tiling_.pieces();
     const Index fewest = divide_up(total, most * ways);

@@ -7,7 +7,8 @@ build_dir=${CATENA_BUILD:-$root/build}
 python=/usr/bin/python3
 may_install=true
 
-program_packages=(g++ make cmake ninja-build pkg-config libcli11-dev libcsv-dev libeigen3-dev libfmt-dev libhdf5-dev
+# GCC 16 and CMake 4.4 are needed too, and are newer than Debian's.
+program_packages=(make ninja-build pkg-config libcli11-dev libcsv-dev libeigen3-dev libfmt-dev libhdf5-dev
   libhwy-dev libonnx-dev libprotobuf-dev libstb-dev libsystemc-dev libtbb-dev libtomlplusplus-dev libzip-dev
   nlohmann-json3-dev tao-pegtl-dev zlib1g-dev)
 python_packages=(python3 python3-numpy python3-scipy)

@@ -1,5 +1,5 @@
 # A project of its own, built against an installed Catena.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(catena_examples LANGUAGES CXX)
 
 find_package(catena REQUIRED)

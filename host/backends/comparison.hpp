@@ -39,7 +39,7 @@ struct ComparisonOptions {
   int repeats = 1;
   RunOptions run;
   const Simulation* prepared = nullptr;  ///< saves planning again
-  std::vector<Machine> other_machines;  ///< timed as well, without values
+  std::vector<Machine> other_machines;   ///< timed as well, without values
 };
 
 struct Comparison {

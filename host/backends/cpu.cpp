@@ -72,9 +72,8 @@ void bare_product(const ConvShape& shape, const Operands& operands) {
 
 void bare_product(const MatmulShape& shape, const Operands& operands) {
   View output{operands.output.data(), shape.rows, shape.columns};
-  output.noalias() =
-      ConstView{operands.first.data(), shape.rows, shape.depth} *
-      ConstView{operands.second.data(), shape.depth, shape.columns};
+  output.noalias() = ConstView{operands.first.data(), shape.rows, shape.depth} *
+                     ConstView{operands.second.data(), shape.depth, shape.columns};
   if (shape.bias) output.rowwise() += Eigen::Map<const Eigen::RowVectorXf>{operands.bias.data(), shape.columns};
 }
 

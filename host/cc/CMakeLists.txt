@@ -28,4 +28,5 @@ add_library(catena_runtime SHARED
 target_link_libraries(catena_runtime PRIVATE catena_cc Threads::Threads)
 target_link_options(catena_runtime PRIVATE LINKER:--as-needed LINKER:--exclude-libs,libcatena_host.a:libcatena_cc.a)
 set_target_properties(catena_runtime PROPERTIES OUTPUT_NAME catena-runtime)
+catena_quick_build(catena_runtime HOT runtime/plain_calls.cpp)
 add_dependencies(catena catena_runtime)

@@ -3,6 +3,7 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <csignal>
 #include <iostream>
 
 #include "host/cc/driver/compiler.hpp"
@@ -64,6 +65,8 @@ int run_command(int argc, char** argv) {
 }  // namespace catena
 
 int main(int argc, char** argv) {
+  // So that a quota is an error like a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);
   try {
     const int status = catena::run_command(argc, argv);
     if (!std::cout.flush()) catena::fail("cannot write to standard output");

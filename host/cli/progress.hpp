@@ -7,7 +7,8 @@
 
 namespace catena {
 
-/// A bar on standard error, if that is a terminal. It appears only once the work has taken a while, and leaves no trace.
+/// A bar on standard error, if that is a terminal. It appears only once the work has taken a while, and leaves no
+/// trace.
 class ProgressBar {
  public:
   explicit ProgressBar(std::string unit) : unit_{std::move(unit)} {}
@@ -22,8 +23,8 @@ class ProgressBar {
     drawn_ = now;
     const double share = static_cast<double>(done) / static_cast<double>(all);
     const double left = std::chrono::duration<double>(now - start_).count() * (1 - share) / share;
-    fmt::print(stderr, "\r[{:<{}}] {} of {} {}, {:.0f} s left\x1b[K", std::string(static_cast<int>(share * kWidth), '#'),
-               kWidth, done, all, unit_, left);
+    fmt::print(stderr, "\r[{:<{}}] {} of {} {}, {:.0f} s left\x1b[K",
+               std::string(static_cast<int>(share * kWidth), '#'), kWidth, done, all, unit_, left);
   }
 
   void clear() {

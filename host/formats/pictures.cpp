@@ -30,7 +30,8 @@ void check_size(Index height, Index width) {
 Picture decode(const fs::path& path, int channels) {
   if (!looks_like_picture(read_bytes(path, kSignatureBytes))) fail("it is not a PNG or JPEG picture");
   Picture picture;
-  if (stbi_info(path.c_str(), &picture.width, &picture.height, &picture.channels) == 0) fail("it is cut off or damaged");
+  if (stbi_info(path.c_str(), &picture.width, &picture.height, &picture.channels) == 0)
+    fail("it is cut off or damaged");
   check_size(picture.height, picture.width);
   if (channels == 0) channels = picture.channels < 3 ? 1 : 3;
   const std::unique_ptr<stbi_uc, void (*)(void*)> pixels{
@@ -50,8 +51,8 @@ Picture resized(const Picture& from, const Dimensions& size) {
   check_size(wanted.height, wanted.width);
   Picture to{static_cast<int>(wanted.height), static_cast<int>(wanted.width), from.channels,
              std::vector<unsigned char>(wanted.area() * from.channels)};
-  if (stbir_resize_uint8_generic(from.pixels.data(), from.width, from.height, 0, to.pixels.data(), to.width, to.height, 0,
-                                 to.channels, STBIR_ALPHA_CHANNEL_NONE, 0, STBIR_EDGE_CLAMP, STBIR_FILTER_TRIANGLE,
+  if (stbir_resize_uint8_generic(from.pixels.data(), from.width, from.height, 0, to.pixels.data(), to.width, to.height,
+                                 0, to.channels, STBIR_ALPHA_CHANNEL_NONE, 0, STBIR_EDGE_CLAMP, STBIR_FILTER_TRIANGLE,
                                  STBIR_COLORSPACE_LINEAR, nullptr) == 0)
     throw std::bad_alloc{};
   return to;
@@ -61,15 +62,18 @@ Tensor load(const fs::path& path, const PictureOptions& options) {
   return about(path.string(), [&] {
     Picture picture = decode(path, options.channels);
     if (!options.resize.empty()) picture = resized(picture, options.resize);
-    const Size2 size = options.crop.empty() ? Size2{picture.height, picture.width} : Size2{options.crop.front(), options.crop.back()};
+    const Size2 size =
+        options.crop.empty() ? Size2{picture.height, picture.width} : Size2{options.crop.front(), options.crop.back()};
     if (size.height < 1 || size.width < 1 || size.height > picture.height || size.width > picture.width)
       fail("--crop cannot take {}×{} from {}×{}", size.height, size.width, picture.height, picture.width);
     // Half a pixel goes to the even side, as in torchvision.
     const auto margin = [](Index spare) { return std::lrint(static_cast<double>(spare) / 2); };
     Tensor tensor{{size.height, size.width, picture.channels}};
     for (Index y = 0; y < size.height; ++y) {
-      const Index first = (y + margin(picture.height - size.height)) * picture.width + margin(picture.width - size.width);
-      std::copy_n(&picture.pixels[first * picture.channels], size.width * picture.channels, std::back_inserter(tensor.data));
+      const Index first =
+          (y + margin(picture.height - size.height)) * picture.width + margin(picture.width - size.width);
+      std::copy_n(&picture.pixels[first * picture.channels], size.width * picture.channels,
+                  std::back_inserter(tensor.data));
     }
     return tensor;
   });
@@ -105,7 +109,8 @@ Samples open_pictures(const std::vector<fs::path>& paths, PictureOptions options
   const std::vector<fs::path> files = list_pictures(paths);
   Tensor picture = load(files.at(0), options);
   options.channels = static_cast<int>(picture.shape[2]);
-  Samples samples{paths[0].string(), "u1", {std::ssize(files), picture.shape[0], picture.shape[1], picture.shape[2]}, true};
+  Samples samples{
+      paths[0].string(), "u1", {std::ssize(files), picture.shape[0], picture.shape[1], picture.shape[2]}, true};
   samples.read = [=, next = std::size_t{1}, used = std::size_t{0}](std::span<float> out) mutable {
     for (float& value : out) {
       if (used == picture.data.size()) {

@@ -72,7 +72,8 @@ Samples hold(std::string name, Tensor tensor) {
 
 /// One number in a line or many, with any separator. Lines of words before the first are a heading.
 Tensor parse_labels(std::string text) {
-  if (text.find('\0') != std::string::npos) fail("it is not an IDX or .npy file, nor text in UTF-8\n  save it as one of these");
+  if (text.find('\0') != std::string::npos)
+    fail("it is not an IDX or .npy file, nor text in UTF-8\n  save it as one of these");
   if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
   std::ranges::replace_if(text, [](char c) { return std::string_view{",;\"[]"}.find(c) != std::string::npos; }, ' ');
   Tensor labels;
@@ -101,7 +102,8 @@ Samples open_array(const fs::path& path) {
   const std::string name = path.string();
   return about(name, [&] {
     const auto in = std::make_shared<GzipStream>(path);
-    const NpyHeader header = in->peek() == static_cast<unsigned char>(kNpyMagic[0]) ? read_npy_header(*in) : read_idx_header(*in);
+    const NpyHeader header =
+        in->peek() == static_cast<unsigned char>(kNpyMagic[0]) ? read_npy_header(*in) : read_idx_header(*in);
     const ElementType type{header.type};
     need_bytes(header.shape, type, in->most_left());
     Samples samples{.name = name, .shape = header.shape, .read = [=](std::span<float> out) {

@@ -9,10 +9,10 @@
 namespace catena {
 
 struct Samples {
-  std::string name;        ///< for messages
-  std::string type;        ///< of its elements, as NumPy names it
-  Dimensions shape;        ///< of the whole set
-  bool pictures = false;   ///< so the axes are picture, height, width, channel
+  std::string name;                            ///< for messages
+  std::string type;                            ///< of its elements, as NumPy names it
+  Dimensions shape;                            ///< of the whole set
+  bool pictures = false;                       ///< so the axes are picture, height, width, channel
   std::function<void(std::span<float>)> read;  ///< the next elements. An Error names the file.
 
   [[nodiscard]] bool eight_bit() const { return type.ends_with("u1"); }

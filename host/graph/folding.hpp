@@ -10,7 +10,8 @@ op::Conv folded(op::Conv conv, const op::ScaleShift& after);
 op::Linear folded(op::Linear linear, const op::ScaleShift& after);
 op::ScaleShift folded(const op::ScaleShift& first, const op::ScaleShift& after);
 
-/// Weights that are signs or whole numbers give exact sums, whose ties a folded scale would break. They take only a shift.
+/// Weights that are signs or whole numbers give exact sums, whose ties a folded scale would break. They take only a
+/// shift.
 bool may_fold(const op::ScaleShift& after, const Tensor& weights, bool binary);
 
 /// Adds zeros around an image to the window's own. False, and no change, for any other padding.
@@ -26,7 +27,8 @@ std::optional<op::ScaleShift> as_scale(const op::Arithmetic& arithmetic, const T
 /// What `scale` multiplies everything by, if that is all that it does; otherwise 0.
 float common_factor(const op::ScaleShift& scale);
 
-/// If each output's weights have one magnitude: what is left to do after the product of the signs, for inputs of ±`size`.
+/// If each output's weights have one magnitude: what is left to do after the product of the signs, for inputs of
+/// ±`size`.
 std::optional<op::ScaleShift> beside_signs(const op::Linear& linear, float size);
 
 /// A linear layer's weights for the input as it was before a transpose to `shape`, which keeps axis 0 in place.

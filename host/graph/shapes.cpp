@@ -229,7 +229,7 @@ PoolShape kernel_shape(const op::Pool& pool, const Dimensions& input, Index samp
 
 std::vector<float> window_counts(const op::Pool& pool, Size2 image, Size2 output) {
   const op::Window& window = pool.window;
-  const auto count = [&](Index Size2::*axis, Index at) {
+  const auto count = [&](Index Size2::* axis, Index at) {
     const Index first = pool.counts_padding ? -(window.pad.*axis) : 0;
     const Index end = image.*axis + (pool.counts_padding ? window.pad_end.*axis : 0);
     Index inside = 0;
@@ -267,7 +267,9 @@ Dimensions settled(Dimensions declared, const Dimensions& data) {
   const Dimensions given = widened(data, declared.size());
   std::vector<Dimensions> readings{{given.end() - std::ssize(declared) + 1, given.end()}};
   if (const Dimensions last = readings[0]; last.size() == 3)
-    readings.insert(readings.end(), {permuted(last, {2, 0, 1}), permuted(last, {1, 2, 0}), {1, last[1], last[2]}, {last[1], last[2], 1}});
+    readings.insert(
+        readings.end(),
+        {permuted(last, {2, 0, 1}), permuted(last, {1, 2, 0}), {1, last[1], last[2]}, {last[1], last[2], 1}});
   for (const Dimensions& sizes : readings) {
     if (!data.empty() && std::equal(sizes.begin(), sizes.end(), declared.begin() + 1,
                                     [](Index size, Index wanted) { return wanted < 0 || size == wanted; })) {

@@ -17,7 +17,8 @@ void add_model_options(CLI::App& command, ModelOptions& options) {
   command.add_flag_function(
       "--theano,!--no-theano", [&conventions](std::int64_t count) { conventions.theano = count > 0; },
       "Whether Keras ran on Theano, which flips filters, where the files do not say");
-  command.add_option("--result", options.result, "The tensor of an ONNX model to compute, in place of its first output")
+  command
+      .add_option("--result", options.result, "The tensor of an ONNX model to compute, in place of its first output")
       ->type_name("NAME");
   const auto read_constants = [&options](const std::vector<std::string>& settings) {
     for (const std::string& setting : settings) {

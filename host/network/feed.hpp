@@ -6,8 +6,9 @@
 namespace catena {
 
 struct FeedOptions {
-  std::optional<double> scale;  ///< by default 1/255 for 8-bit data, unless the model rescales for itself, and otherwise 1
-  std::vector<double> mean;     ///< none, one, or one for each channel
+  std::optional<double>
+      scale;                 ///< by default 1/255 for 8-bit data, unless the model rescales for itself, and otherwise 1
+  std::vector<double> mean;  ///< none, one, or one for each channel
   std::vector<double> std;
   std::string layout;  ///< of the data, "nchw" or "nhwc", where the shapes do not prove it
   bool bgr = false;    ///< reverses the channels

@@ -9,9 +9,9 @@ namespace catena {
 struct NetworkJob {
   Feed* feed = nullptr;       ///< without one, a batch of seeded random values
   Samples* labels = nullptr;  ///< for the accuracy
-  Index batch = 0;            ///< images at a time. By default one without a feed, and otherwise as many as suit the model.
+  Index batch = 0;  ///< images at a time. By default one without a feed, and otherwise as many as suit the model.
   std::uint32_t seed = 1;
-  Recording* recording = nullptr;  ///< which the run starts, and the caller finishes
+  Recording* recording = nullptr;                      ///< which the run starts, and the caller finishes
   std::function<void(std::span<const float>)> output;  ///< gets the outputs in order, batch by batch
   std::function<void(Index done, Index images)> progress;
 };

@@ -37,10 +37,12 @@ std::vector<std::string> NetworkResult::disagreements() const {
   std::vector<std::string> lines;
   for (const auto& participant : participants) {
     const std::string& checker = participant.first;
-    const auto layer = std::ranges::find_if(layers, [&](const auto& each) { return each.max_error(checker) > tolerance; });
+    const auto layer =
+        std::ranges::find_if(layers, [&](const auto& each) { return each.max_error(checker) > tolerance; });
     if (layer == layers.end()) continue;
-    lines.push_back(fmt::format("{} and {} first disagree in layer '{}' ({}): its error is {:.3g}, and the tolerance {:g}",
-                                backend, checker, layer->name, layer->op, layer->max_error(checker).value_or(0), tolerance));
+    lines.push_back(
+        fmt::format("{} and {} first disagree in layer '{}' ({}): its error is {:.3g}, and the tolerance {:g}", backend,
+                    checker, layer->name, layer->op, layer->max_error(checker).value_or(0), tolerance));
   }
   return lines;
 }

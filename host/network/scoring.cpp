@@ -20,7 +20,8 @@ Scoring::Scoring(Dimensions output, Index group, Samples* labels, const Feed* fe
   if (feed == nullptr) fail("{}: labels need the images that they belong to, as --input", labels->name);
   if (!is_list_) fail("{}: the model's output, {}, is not one list of classes for each image", labels->name, shape);
   if (labels->shape[0] != feed->available())
-    fail("{} has {} labels, but there are {} images", labels->name, grouped(labels->shape[0]), grouped(feed->available()));
+    fail("{} has {} labels, but there are {} images", labels->name, grouped(labels->shape[0]),
+         grouped(feed->available()));
 }
 
 void Scoring::add(std::span<const float> outputs) {

@@ -160,11 +160,8 @@ std::string comparison_json(const Machine& machine, const Comparison& comparison
 
 TracedLayer traced_layer(const Workload& workload, Dimensions output) {
   const std::string name = std::holds_alternative<ConvShape>(workload) ? "conv" : "matmul";
-  return std::visit(
-      [&](const auto& shape) {
-        return TracedLayer{name, name, shape, shape.macs(), std::move(output)};
-      },
-      workload);
+  return std::visit([&](const auto& shape) { return TracedLayer{name, name, shape, shape.macs(), std::move(output)}; },
+                    workload);
 }
 
 RunVerdict verdict_of(std::string title, const Comparison& comparison) {

@@ -100,8 +100,7 @@ class SourceLines {
     try {
       std::istringstream text{read_bytes(path, kLongestSource)};
       for (std::string line; std::getline(text, line);) {
-        std::ranges::replace_if(
-            line, [](char letter) { return letter == '\t' || letter == '\r'; }, ' ');
+        std::ranges::replace_if(line, [](char letter) { return letter == '\t' || letter == '\r'; }, ' ');
         lines.push_back(line.substr(0, kLongestLine));
       }
     } catch (const Error&) {

@@ -56,7 +56,7 @@ std::size_t count_points(std::vector<Axis>& axes) {
 
 /// `price` gives what a point pays for its speed, or nothing if that is unknown.
 template <class Price>
-void mark_front(std::vector<Point>& points, bool Point::*mark, Price price) {
+void mark_front(std::vector<Point>& points, bool Point::* mark, Price price) {
   std::vector<std::pair<std::pair<double, double>, Point*>> ranked;
   for (Point& point : points) {
     if (!point.layers) continue;

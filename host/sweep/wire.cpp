@@ -40,13 +40,9 @@ CATENA_FIELDS(Cost, macs, counters, setup_cycles, roofline_cycles, peak_cycles)
 CATENA_FIELDS(LayerCost, name, op, cost)
 
 template <class T>
-concept Record = requires(T& value) {
-  fields(value);
-};
+concept Record = requires(T& value) { fields(value); };
 template <class T>
-concept Variant = requires(const T& value) {
-  value.valueless_by_exception();
-};
+concept Variant = requires(const T& value) { value.valueless_by_exception(); };
 template <class T>
 concept Records = Record<typename T::value_type>;
 
@@ -79,8 +75,7 @@ void decode(const Wire& wire, T& value) {
   } else if constexpr (Variant<T>) {
     [&]<std::size_t... Kind>(std::index_sequence<Kind...>) {
       ((wire.at(0) == Kind ? decode(wire.at(1), value.template emplace<Kind>()) : void()), ...);
-    }
-    (std::make_index_sequence<std::variant_size_v<T>>{});
+    }(std::make_index_sequence<std::variant_size_v<T>>{});
   } else if constexpr (Records<T>) {
     for (const Wire& item : wire) decode(item, value.emplace_back());
   } else if constexpr (std::is_same_v<T, Graph>) {

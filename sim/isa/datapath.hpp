@@ -94,7 +94,7 @@ P execute(Alu& alu, const Function& function, const Inputs<P>& in) {
 /// The result of a `cex` on c3, c2, c1, c0: in each lane, the bit of `pattern` that their lowest bits select.
 template <class Alu, class P = Pair<typename Alu::Lane>>
 P condition(Alu& alu, const std::array<P, 4>& c, std::uint16_t pattern) {
-  const auto decide = [&](auto P::*lane) {
+  const auto decide = [&](auto P::* lane) {
     const auto index = alu(Primitive::kConditionIndex, c[1].*lane, c[2].*lane, c[3].*lane);
     return alu(Primitive::kCondition, c[0].*lane, index, alu.constant(pattern));
   };

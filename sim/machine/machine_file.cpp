@@ -7,6 +7,7 @@
 #include <cctype>
 #include <charconv>
 #include <filesystem>
+#include <fstream>
 #include <sstream>
 
 #include "sim/error.hpp"
@@ -116,7 +117,7 @@ const toml::node* top_level(const toml::table& table, std::string_view name) {
 
 /// A file changes its `base` preset; every preset but the default does too.
 Machine from_table(const toml::table& table, const std::string& name, bool root) {  // NOLINT(misc-no-recursion)
-  if (const toml::node* format = top_level(table, "format"); format != nullptr && format->value<int>() != kFormat) {
+  if (const toml::node* format = top_level(table, "format"); format != nullptr && format->value<double>() != kFormat) {
     fail("{}: this version of Catena reads machine files of format {}, not {}", place_of(format->source()), kFormat,
          text_of(*format));
   }
@@ -141,7 +142,11 @@ Machine from_file(const std::filesystem::path& path) {
   if (error) fail("machine '{}' is neither a file nor a preset ({})", path.string(), fmt::join(preset_names(), ", "));
   if (size > kLargestFile) fail("{}: a machine file has at most {} bytes", path.string(), grouped(kLargestFile));
   try {
-    const toml::table table = toml::parse_file(path.string());
+    std::ifstream in{path, std::ios::binary};
+    if (!in) fail("{}: {}", path.string(), std::generic_category().message(errno));
+    const std::string text{std::istreambuf_iterator{in}, {}};
+    need_few_dots(text, path.string());
+    const toml::table table = toml::parse(text, path.string());
     if (table.empty()) fail("{}: the machine file has no keys", path.string());
     return from_table(table, path.stem().string(), false);
   } catch (const toml::parse_error& problem) {
@@ -151,6 +156,11 @@ Machine from_file(const std::filesystem::path& path) {
 }
 
 }  // namespace
+
+void need_few_dots(std::string_view toml, std::string_view name) {
+  constexpr std::ptrdiff_t kMostDots = 5'000;
+  if (std::ranges::count(toml, '.') > kMostDots) fail("{}: it has more than {} dots", name, grouped(kMostDots));
+}
 
 std::vector<std::string> preset_names() {
   std::vector<std::string> names(kPresets.size());

@@ -30,6 +30,9 @@ bool sets_key(std::string_view setting, std::string_view key);
 /// Throws an Error that names the first key whose value is out of range.
 void validate(const Machine& machine);
 
+/// toml++ limits the nesting of brackets, but not that of dotted keys. Call this before it parses a user's text.
+void need_few_dots(std::string_view toml, std::string_view name);
+
 /// Every key, as a file that `load_machine` reads back.
 std::string to_toml(const Machine& machine);
 

@@ -20,8 +20,7 @@ TEST(Cudnn, WorksOutTheSameOutputShapeFromOurDescriptors) {
     ASSERT_EQ(cudnnGetConvolutionNdForwardOutputDim(described.convolution.get(), described.input.get(),
                                                     described.weights.get(), sizes.size(), sizes.data()),
               CUDNN_STATUS_SUCCESS);
-    EXPECT_THAT(sizes,
-                testing::ElementsAre(shape.batch, shape.filters, shape.output().height, shape.output().width));
+    EXPECT_THAT(sizes, testing::ElementsAre(shape.batch, shape.filters, shape.output().height, shape.output().width));
   }
 }
 

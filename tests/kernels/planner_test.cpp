@@ -234,11 +234,8 @@ TEST(Planner, LanesShareTheWork) {
 
 TEST(Planner, SaysWhenTheMachineIsTooSmall) {
   Planner planner{imax2({"units=8"})};
-  EXPECT_THAT(
-      [&] {
-        planner.plan(MatmulShape{4, 4, 4, true});
-      },
-      testing::ThrowsMessage<Error>(testing::HasSubstr("8 units")));
+  EXPECT_THAT([&] { planner.plan(MatmulShape{4, 4, 4, true}); },
+              testing::ThrowsMessage<Error>(testing::HasSubstr("8 units")));
 }
 
 }  // namespace

@@ -20,7 +20,7 @@ class Copy {
 
   Copy(Bench& bench, Form form) : bench_{bench}, launch_{build(form)} { launch_.set_loops(1, kWords); }
 
-  Copy& set(Value Range::*field, std::uint64_t in, std::uint64_t out, int chip = 0) {
+  Copy& set(Value Range::* field, std::uint64_t in, std::uint64_t out, int chip = 0) {
     if (chip == 0) launch_.set(in_.*field, in);
     launch_.set(out_.*field, out, chip);
     return *this;

@@ -1,7 +1,7 @@
 find_package(CUDAToolkit QUIET)
 if(CUDAToolkit_FOUND)
   find_path(CUDNN_INCLUDE_DIR cudnn.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
-  find_library(CUDNN_LIBRARY cudnn HINTS ${CUDAToolkit_LIBRARY_DIR})
+  find_library(CUDNN_LIBRARY cudnn HINTS ${CUDAToolkit_LIBRARY_DIR} ${CUDNN_INCLUDE_DIR}/../lib)
 endif()
 if(NOT (CUDNN_INCLUDE_DIR AND CUDNN_LIBRARY AND TARGET CUDA::cublas))
   message(STATUS "CUDA with cuDNN was not found: building without the cudnn backend")

@@ -48,11 +48,12 @@ Array Algebra::combine(cudnnOpTensorOp_t operation, const Array& a, const Array&
     part.back() *= b.shape[axis];
   }
   const OpDescriptor described{"make a descriptor"};
-  check(cudnnSetOpTensorDescriptor(described.get(), operation, CUDNN_DATA_FLOAT, CUDNN_PROPAGATE_NAN), "describe arithmetic");
+  check(cudnnSetOpTensorDescriptor(described.get(), operation, CUDNN_DATA_FLOAT, CUDNN_PROPAGATE_NAN),
+        "describe arithmetic");
   Array result = make(a.shape);
   const Described full{widened(whole, 4)};
-  check(cudnnOpTensor(cudnn_, described.get(), &a_factor, full.get(), a.data, &b_factor, Described{widened(part, 4)}.get(),
-                      b.data, &kZero, full.get(), result.data),
+  check(cudnnOpTensor(cudnn_, described.get(), &a_factor, full.get(), a.data, &b_factor,
+                      Described{widened(part, 4)}.get(), b.data, &kZero, full.get(), result.data),
         "do arithmetic");
   return result;
 }
@@ -72,7 +73,8 @@ Array Algebra::clip(const Array& a, float least, float most) {
 Array Algebra::activate(cudnnActivationMode_t mode, const Array& a) {
   Array result = make(a.shape);
   const Flat flat{a};
-  check(cudnnActivationForward(cudnn_, Activation{mode}.get(), &kOne, flat.get(), a.data, &kZero, flat.get(), result.data),
+  check(cudnnActivationForward(cudnn_, Activation{mode}.get(), &kOne, flat.get(), a.data, &kZero, flat.get(),
+                               result.data),
         "run an activation");
   return result;
 }
@@ -104,7 +106,8 @@ Array Algebra::gather(const float* from, const Dimensions& shape, const Dimensio
     sizes.push_back(shape[axis]);
     steps.push_back(strides[axis]);
   }
-  check(cudnnTransformTensor(cudnn_, &kOne, Described{sizes, steps}.get(), from, &kZero, Described{sizes}.get(), result.data),
+  check(cudnnTransformTensor(cudnn_, &kOne, Described{sizes, steps}.get(), from, &kZero, Described{sizes}.get(),
+                             result.data),
         "reorder a tensor");
   return result;
 }
@@ -112,8 +115,8 @@ Array Algebra::gather(const float* from, const Dimensions& shape, const Dimensio
 void Algebra::copy(const Array& from, Index from_index, const Array& to, Index to_index, Index axis, Index count) {
   const auto [lines, along, inner] = around(from.shape, axis);
   const std::size_t bytes = inner * sizeof(float);
-  check(cudaMemcpy2DAsync(to.data + to_index * inner, to.shape[axis] * bytes, from.data + from_index * inner, along * bytes,
-                          count * bytes, lines, cudaMemcpyDeviceToDevice),
+  check(cudaMemcpy2DAsync(to.data + to_index * inner, to.shape[axis] * bytes, from.data + from_index * inner,
+                          along * bytes, count * bytes, lines, cudaMemcpyDeviceToDevice),
         "copy a part of a tensor");
 }
 

@@ -23,7 +23,8 @@ void Layers::upload(const Layer& layer) {
   inputs_.clear();
   for (const Layer::Input& input : layer.inputs) {
     const Array& array = inputs_.emplace_back(algebra_.make(layer.batched(input)));
-    check(cudaMemcpy(array.data, input.values.data(), input.values.size_bytes(), cudaMemcpyHostToDevice), "copy to the GPU");
+    check(cudaMemcpy(array.data, input.values.data(), input.values.size_bytes(), cudaMemcpyHostToDevice),
+          "copy to the GPU");
   }
 }
 
@@ -40,7 +41,8 @@ void Layers::run(const Layer& layer) {
 }
 
 void Layers::download(const Layer& layer) const {
-  check(cudaMemcpy(layer.output.data(), output_.data, layer.output.size_bytes(), cudaMemcpyDeviceToHost), "copy from the GPU");
+  check(cudaMemcpy(layer.output.data(), output_.data, layer.output.size_bytes(), cudaMemcpyDeviceToHost),
+        "copy from the GPU");
 }
 
 template <class Make>
@@ -63,7 +65,8 @@ Array Layers::by_channel(const Weights& values, const Layer& layer) {
 }
 
 Array Layers::images(Size2 before, Size2 after, float padding) {
-  return algebra_.pad(inputs_[0], {{0, 0, before.height, before.width}, {0, 0, after.height, after.width}, {}, padding});
+  return algebra_.pad(inputs_[0],
+                      {{0, 0, before.height, before.width}, {0, 0, after.height, after.width}, {}, padding});
 }
 
 Array Layers::compute(const op::Conv& conv, const Layer& layer) {
@@ -86,8 +89,8 @@ Array Layers::compute(const op::Linear& linear, const Layer& layer) {
   const float* const weights =
       linear.binary ? resident(&linear, [&] { return signs_of(linear.weights->data); }) : resident(linear.weights);
   Array output = algebra_.make(layer.batched());
-  product(libraries_, kernel_shape(linear, layer.inputs[0].shape, layer.samples), false)(
-      {input.data, weights, resident(linear.bias), output.data});
+  product(libraries_, kernel_shape(linear, layer.inputs[0].shape, layer.samples),
+          false)({input.data, weights, resident(linear.bias), output.data});
   return output;
 }
 
@@ -101,7 +104,8 @@ Array Layers::pool_dilated(const op::Pool& pool, const Array& padded, const Dime
   strides[4] = window.stride.width;
   Array result = algebra_.filled(shape, mean ? 0 : -kInfinity);
   for (Index tap = 0; tap < pool.size.area(); ++tap) {
-    const Index first = tap / pool.size.width * window.dilation.height * width + tap % pool.size.width * window.dilation.width;
+    const Index first =
+        tap / pool.size.width * window.dilation.height * width + tap % pool.size.width * window.dilation.width;
     result = algebra_.combine(mean ? kAdd : kMax, result, algebra_.gather(padded.data + first, shape, strides), 1,
                               mean ? 1 / static_cast<float>(pool.size.area()) : 1);
   }
@@ -121,16 +125,19 @@ Array Layers::compute(const op::Pool& pool, const Layer& layer) {
                   window.pad.*axis - image.*axis;
   }
   const Array input = plain ? inputs_[0] : images(window.pad, after, mean ? 0 : -kInfinity);
-  Array output = window.dilation == Size2{} ? algebra_.make(layer.batched()) : pool_dilated(pool, input, layer.batched());
+  Array output =
+      window.dilation == Size2{} ? algebra_.make(layer.batched()) : pool_dilated(pool, input, layer.batched());
   if (window.dilation == Size2{}) {
     const Size2 pad = plain ? window.pad : Size2{0, 0};
     const PoolingDescriptor described{"make a descriptor"};
-    check(cudnnSetPooling2dDescriptor(described.get(), mean ? CUDNN_POOLING_AVERAGE_COUNT_INCLUDE_PADDING : CUDNN_POOLING_MAX,
-                                      CUDNN_PROPAGATE_NAN, narrow(pool.size.height), narrow(pool.size.width),
-                                      narrow(pad.height), narrow(pad.width), narrow(window.stride.height),
-                                      narrow(window.stride.width)),
+    check(cudnnSetPooling2dDescriptor(
+              described.get(), mean ? CUDNN_POOLING_AVERAGE_COUNT_INCLUDE_PADDING : CUDNN_POOLING_MAX,
+              CUDNN_PROPAGATE_NAN, narrow(pool.size.height), narrow(pool.size.width), narrow(pad.height),
+              narrow(pad.width), narrow(window.stride.height), narrow(window.stride.width)),
           "describe the pooling");
-    const auto four_axes = [](const Dimensions& five) { return Dimensions{five[0] * five[1], five[2], five[3], five[4]}; };
+    const auto four_axes = [](const Dimensions& five) {
+      return Dimensions{five[0] * five[1], five[2], five[3], five[4]};
+    };
     check(cudnnPoolingForward(libraries_.cudnn.get(), described.get(), &kOne, Described{four_axes(input.shape)}.get(),
                               input.data, &kZero, Described{four_axes(output.shape)}.get(), output.data),
           "run the pooling");
@@ -157,12 +164,15 @@ Array Layers::compute(const op::Threshold& threshold, const Layer& layer) {
 Array Layers::compute(const op::Activation& activation, const Layer& /*layer*/) {
   using enum op::Activation::Kind;
   const Array& x = inputs_[0];
-  const auto ramp = [&](float slope, float at_zero) { return algebra_.clip(algebra_.combine(kAdd, x, at_zero, slope), 0, 1); };
+  const auto ramp = [&](float slope, float at_zero) {
+    return algebra_.clip(algebra_.combine(kAdd, x, at_zero, slope), 0, 1);
+  };
   switch (activation.kind) {
     case kRelu: return algebra_.activate(CUDNN_ACTIVATION_RELU, x);
     case kClip: return algebra_.clip(x, activation.a, activation.b);
     case kLeakyRelu:
-      return algebra_.combine(kAdd, algebra_.combine(kMax, x, 0.0F), algebra_.combine(CUDNN_OP_TENSOR_MIN, x, 0.0F), 1, activation.a);
+      return algebra_.combine(kAdd, algebra_.combine(kMax, x, 0.0F), algebra_.combine(CUDNN_OP_TENSOR_MIN, x, 0.0F), 1,
+                              activation.a);
     case kSigmoid: return algebra_.activate(CUDNN_ACTIVATION_SIGMOID, x);
     case kHardSigmoid: return ramp(activation.a, activation.b);
     case kTanh: return algebra_.activate(CUDNN_ACTIVATION_TANH, x);
@@ -180,8 +190,8 @@ Array Layers::compute(const op::Softmax& softmax, const Layer& layer) {
   const Described described{{outer, along, inner}};
   Array output = algebra_.make(layer.batched());
   check(cudnnSoftmaxForward(libraries_.cudnn.get(), softmax.log ? CUDNN_SOFTMAX_LOG : CUDNN_SOFTMAX_ACCURATE,
-                            CUDNN_SOFTMAX_MODE_CHANNEL, &kOne, described.get(), inputs_[0].data, &kZero, described.get(),
-                            output.data),
+                            CUDNN_SOFTMAX_MODE_CHANNEL, &kOne, described.get(), inputs_[0].data, &kZero,
+                            described.get(), output.data),
         "run the softmax");
   return output;
 }
@@ -190,7 +200,8 @@ Array Layers::compute(const op::Arithmetic& arithmetic, const Layer& layer) {
   using Kind = op::Arithmetic::Kind;
   const Array first = algebra_.expand(inputs_[0], layer.batched());
   if (arithmetic.kind == Kind::kMultiply) return algebra_.combine(kMultiply, first, inputs_[1]);
-  if (arithmetic.kind != Kind::kDivide) return algebra_.combine(kAdd, first, inputs_[1], 1, arithmetic.kind == Kind::kAdd ? 1 : -1);
+  if (arithmetic.kind != Kind::kDivide)
+    return algebra_.combine(kAdd, first, inputs_[1], 1, arithmetic.kind == Kind::kAdd ? 1 : -1);
   if (!layer.inputs[1].constant) fail("cuDNN divides only by a constant");
   float* const reciprocals = resident(&arithmetic, [&] {
     std::vector<float> factors;

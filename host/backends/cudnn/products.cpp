@@ -17,9 +17,9 @@ class Convolution {
         workspace_{workspace_bytes_} {}
 
   void operator()(const Pointers& on) const {
-    check(cudnnConvolutionForward(cudnn_, &kOne, described_.input.get(), on.first, described_.weights.get(),
-                                  on.second, described_.convolution.get(), algorithm_, workspace_.get(),
-                                  workspace_bytes_, &kZero, described_.output.get(), on.output),
+    check(cudnnConvolutionForward(cudnn_, &kOne, described_.input.get(), on.first, described_.weights.get(), on.second,
+                                  described_.convolution.get(), algorithm_, workspace_.get(), workspace_bytes_, &kZero,
+                                  described_.output.get(), on.output),
           "run the convolution");
     if (bias_) add_bias(cudnn_, described_.bias, described_.output, on);
   }
@@ -80,8 +80,9 @@ Product product(const Libraries& libraries, const MatmulShape& shape, bool tf32)
     const int n = narrow(shape.columns);
     cublasHandle_t cublas = libraries.cublas.get();
     check(cublasSetMathMode(cublas, tf32 ? CUBLAS_TF32_TENSOR_OP_MATH : CUBLAS_DEFAULT_MATH), "set the arithmetic");
-    check(cublasSgemm(cublas, CUBLAS_OP_N, CUBLAS_OP_N, n, m, k, &kOne, on.second, n, on.first, k, &kZero, on.output, n),
-          "run the product");
+    check(
+        cublasSgemm(cublas, CUBLAS_OP_N, CUBLAS_OP_N, n, m, k, &kOne, on.second, n, on.first, k, &kZero, on.output, n),
+        "run the product");
     if (shape.bias) add_bias(libraries.cudnn.get(), Described{{1, n}}, Described{{m, n}}, on);
   };
 }

@@ -74,7 +74,7 @@ void await_signal() {
 void handle_signals() {
   sem_init(&ending().wake, 0, 0);
   for (const int signal : {SIGINT, SIGTERM, SIGABRT, SIGSEGV, SIGBUS}) {
-    struct sigaction action {};
+    struct sigaction action{};
     sigaction(signal, nullptr, &action);
     if (action.sa_handler == SIG_IGN) continue;
     action = {};

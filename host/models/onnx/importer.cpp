@@ -128,7 +128,8 @@ Weights Call::constant(std::size_t index) const {
 
 float Call::scalar(std::size_t index) const {
   const Weights values = constant(index);
-  if (values->data.size() != 1) fail("expected one number in '{}', not {}", node_.inputs[index], describe(values->shape));
+  if (values->data.size() != 1)
+    fail("expected one number in '{}', not {}", node_.inputs[index], describe(values->shape));
   return values->data[0];
 }
 
@@ -172,13 +173,15 @@ Index Call::axis(Index given, Index axes) {
 }
 
 void Call::reserve(const Dimensions& sizes) {
-  if (std::ranges::any_of(sizes, [](Index size) { return size < 0; })) fail("it asks for the shape {}", describe(sizes));
+  if (std::ranges::any_of(sizes, [](Index size) { return size < 0; }))
+    fail("it asks for the shape {}", describe(sizes));
   Index largest = kLargestFolded;
   for (std::size_t index = 0; index < inputs(); ++index) {
     if (has_input(index) && known(index)) largest = std::max(largest, std::ssize(known(index)->data));
   }
   const Index count = count_elements(sizes, "its constant");
-  if (count > largest) fail("it would make a constant of {}; the limit is {} elements", describe(sizes), grouped(largest));
+  if (count > largest)
+    fail("it would make a constant of {}; the limit is {} elements", describe(sizes), grouped(largest));
   if ((scope_.folded += count) > kMostFolded) fail("the model computes more than {} constants", grouped(kMostFolded));
 }
 

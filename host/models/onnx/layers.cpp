@@ -19,14 +19,17 @@ using PoolKind = PoolShape::Kind;
 
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
-NodeId combine(Call& call, op::Arithmetic::Kind kind, NodeId a, NodeId b) { return call.add(op::Arithmetic{kind}, {a, b}); }
+NodeId combine(Call& call, op::Arithmetic::Kind kind, NodeId a, NodeId b) {
+  return call.add(op::Arithmetic{kind}, {a, b});
+}
 NodeId number(Call& call, float value) { return call.add(Tensor{{}, {value}}); }
 
 /// A signal of one axis is an image of one line.
 class Image {
  public:
   explicit Image(Call& call) : call_{call}, axes_{call.rank() - 2} {
-    if (axes_ != 1 && axes_ != 2) fail("its input is {}, and Catena slides over one or two axes", describe(call.shape()));
+    if (axes_ != 1 && axes_ != 2)
+      fail("its input is {}, and Catena slides over one or two axes", describe(call.shape()));
   }
 
   [[nodiscard]] Dimensions with_height(Dimensions shape) const {
@@ -36,7 +39,8 @@ class Image {
 
   [[nodiscard]] Size2 sizes(std::string_view name, Index otherwise = 1, Index part = 0, Index parts = 1) const {
     const Dimensions given = call_.list(name, SIZE_MAX, Dimensions(axes_ * parts, otherwise));
-    if (std::ssize(given) != axes_ * parts) fail("expected {} numbers in {}, not {}", axes_ * parts, name, given.size());
+    if (std::ssize(given) != axes_ * parts)
+      fail("expected {} numbers in {}, not {}", axes_ * parts, name, given.size());
     return {axes_ == 1 ? otherwise : given[part * axes_], given[part * axes_ + axes_ - 1]};
   }
 
@@ -129,7 +133,8 @@ NodeId gemm(Call& call) {
   const NodeId product = call.add(op::Linear{scaled(b, call.real("alpha", 1))}, {a});
   if (!call.has_input(2)) return product;
   const float beta = call.real("beta", 1);
-  return combine(call, kAdd, product, beta == 1 ? call.input(2) : combine(call, kMultiply, call.input(2), number(call, beta)));
+  return combine(call, kAdd, product,
+                 beta == 1 ? call.input(2) : combine(call, kMultiply, call.input(2), number(call, beta)));
 }
 
 NodeId matmul(Call& call) {
@@ -221,7 +226,8 @@ NodeId quant(Call& call) {
     id = call.add(Activation{kSign, 1}, {id});
   } else {
     const float half = std::exp2(bits - 1);
-    const Activation range = is_signed ? Activation{kClip, narrow - half, half - 1} : Activation{kClip, 0, 2 * half - 1 - narrow};
+    const Activation range =
+        is_signed ? Activation{kClip, narrow - half, half - 1} : Activation{kClip, 0, 2 * half - 1 - narrow};
     id = call.add(Activation{kRound}, {call.add(range, {id})});
   }
   return combine(call, kMultiply, combine(call, kSubtract, id, call.input(2)), call.input(1));
@@ -267,7 +273,9 @@ const Converters& layer_converters() {
       {"PRelu", prelu},
       {"LeakyRelu", [](Call& call) { return call.add(Activation{kLeakyRelu, call.real("alpha", 0.01F)}); }},
       {"HardSigmoid",
-       [](Call& call) { return call.add(Activation{kHardSigmoid, call.real("alpha", 0.2F), call.real("beta", 0.5F)}); }},
+       [](Call& call) {
+         return call.add(Activation{kHardSigmoid, call.real("alpha", 0.2F), call.real("beta", 0.5F)});
+       }},
       {"Swish",
        [](Call& call) {
          if (call.real("alpha", 1) != 1) fail("Catena has it only with an alpha of 1");
@@ -277,7 +285,8 @@ const Converters& layer_converters() {
       {"LogSoftmax", softmax<true>},
       {"Quant", quant},
       {"IntQuant", quant},
-      {"BipolarQuant", [](Call& call) { return combine(call, kMultiply, call.add(Activation{kSign, 1}), call.input(1)); }},
+      {"BipolarQuant",
+       [](Call& call) { return combine(call, kMultiply, call.add(Activation{kSign, 1}), call.input(1)); }},
   };
   return kTable;
 }

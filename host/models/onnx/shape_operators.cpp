@@ -224,9 +224,7 @@ const Converters& shape_converters() {
       {"Constant", constant},
       {"ConstantOfShape", constant_of_shape},
       {"Expand",
-       [](Call& call) {
-         return call.add(op::Arithmetic{}, {call.input(), filled(call, call.list("", 1), 0)});
-       }},
+       [](Call& call) { return call.add(op::Arithmetic{}, {call.input(), filled(call, call.list("", 1), 0)}); }},
       {"Shape", shape},
       {"Reshape", reshape},
       {"Flatten", flatten},

@@ -5,15 +5,13 @@
 #include "host/formats/input_file.hpp"
 #include "host/models/toml/layers.hpp"
 #include "host/models/toml/words.hpp"
+#include "sim/machine/machine_file.hpp"
 
 namespace catena {
 namespace {
 
-/// toml++ limits the nesting of brackets, but not that of dotted keys.
-constexpr std::ptrdiff_t kMostDots = 5'000;
-
 toml::table parse(std::string_view text, const std::string& name) {
-  if (std::ranges::count(text, '.') > kMostDots) fail("{}: it has more than {} dots", name, grouped(kMostDots));
+  need_few_dots(text, name);
   try {
     return toml::parse(text);
   } catch (const toml::parse_error& error) {

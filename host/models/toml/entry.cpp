@@ -7,8 +7,10 @@ namespace {
 
 template <class T>
 T value_of(const toml::node& node, std::string_view key, std::string_view expected) {
-  // toml++ would take 1 for true and true for 1.
-  const std::optional<T> value = node.is_boolean() == std::is_same_v<T, bool> ? node.value<T>() : std::nullopt;
+  // toml++ would take 1 for true and true for 1, and casts any float to an integer.
+  const bool castable = !std::integral<T> || !node.is_floating_point() || std::abs(node.value_or(0.0)) < 0x1p62;
+  const std::optional<T> value =
+      castable && node.is_boolean() == std::is_same_v<T, bool> ? node.value<T>() : std::nullopt;
   if (!value) fail("`{}` should be {}", key, expected);
   return *value;
 }

@@ -146,8 +146,7 @@ class Writer {
 
 /// Only letters, digits and underscores, and unlike any that is `taken` even where letter case does not count.
 std::string safe_name(std::string name, NodeId id, std::set<std::string>& taken) {
-  std::ranges::replace_if(
-      name, [](unsigned char letter) { return letter >= 0x80 || std::isalnum(letter) == 0; }, '_');
+  std::ranges::replace_if(name, [](unsigned char letter) { return letter >= 0x80 || std::isalnum(letter) == 0; }, '_');
   name = name.substr(std::min(name.find_first_not_of('_'), name.size()), kLongestName);
   for (;; name += fmt::format("_{}", id)) {
     std::string lower = name;

@@ -282,10 +282,7 @@ const std::map<std::string_view, TomlOperator>& toml_operators() {
       {"round", activation(kRound)},
       {"power", activation(kPower, 2)},
       {"softmax", [](TomlLayer& layer) { return add(layer, op::Softmax{read_axis(layer)}); }},
-      {"log_softmax",
-       [](TomlLayer& layer) {
-         return add(layer, op::Softmax{read_axis(layer), true});
-       }},
+      {"log_softmax", [](TomlLayer& layer) { return add(layer, op::Softmax{read_axis(layer), true}); }},
       {"add", arithmetic(kAdd)},
       {"subtract", arithmetic(kSubtract)},
       {"multiply", arithmetic(kMultiply)},
