@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 4.4)
-project(catena VERSION 0.1.0 DESCRIPTION "A simulator and kernel library for linear-array CGRAs" LANGUAGES CXX)
+project(catena VERSION 0.2.0 DESCRIPTION "A simulator and kernel library for linear-array CGRAs" LANGUAGES CXX)
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
   message(FATAL_ERROR "Catena needs GCC 16, and ${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_VERSION}. "

@@ -86,6 +86,7 @@ def test_weights_alone_are_listed_with_the_way_out():
         ('"relu" }', '"gelu" }, { op = "lstm" }', "no op 'gelu', 'lstm'"),
         ('"conv" }', '"conv", padding = 1 }', "a.toml:3: it has the unknown key `padding`"),
         ("size = 2", 'size = "2"', "a.toml:6: `size` should be a whole number"),
+        ("size = 2", "size = 2e70", "a.toml:6: `size` should be a whole number"),
         ("size = 2", "size = 2, from = 'later'", "no layer before this one"),
         ("size = 2", "size = 2, from = 'conv'", "no layer takes the output of 'relu_1'"),
         ('"relu" }', '"relu"', "a.toml:5: it is not valid TOML"),
