@@ -42,6 +42,7 @@ def test_several_files_of_old_c_build_apart_and_link():
     Path("src/body.c").write_text(region("run", [GET, "ADD(&v, u, STEP);", PUT]))
     Path("main.c").write_text(
         "#define NO_EMAX6LIB_BODY\n#include <kernel.h>\nUint in[64], out[64];\ninline one() { return 1; }\n"
+        "int unused(p, q);\nearly(x) { if (x) return; }\n"
         f'main(argc) int argc; {{ a = in; b = out; n = 64; run();{DRAIN}printf("%d", out[9] * one()); exit(0); }}\n'
     )
     assert catena("cc", "-c", "-MMD", "-mstrict-align", "-Iinc", "-D", "STEP=7", "src/kernel.c").returncode == 0

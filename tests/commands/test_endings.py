@@ -1,6 +1,7 @@
 """Runs that cannot end well: a full disk, a closed pipe, Ctrl-C, absurd sizes, and values that are not numbers."""
 
 import os
+import re
 import signal
 import subprocess
 import time
@@ -37,7 +38,7 @@ def test_a_disk_that_fills_up_leaves_the_old_file(words):
     old.write_text("old")
     done = run("prlimit", "--fsize=600", CATENA, *words)
     assert done.returncode == 2
-    assert f"cannot write {old}" in done.stderr
+    assert re.search(f"cannot write .*{old}.*: File too large", done.stderr)
     assert old.read_text() == "old"
     assert set(os.listdir()) <= {old.name, f"{old}.resume"}
 
@@ -96,9 +97,8 @@ def test_absurd_input_is_refused_at_once(words, cause):
     Path("dotted.toml").write_text("a." * 30_000 + "a = 1")
     Path("empty.idx").write_bytes(b"\0\0\x0d\x02\0\0\0\0\xef\0\0\0")
     nest = "(" * 100_000 + "1" + ")" * 100_000
-    Path("deep.i").write_text(
-        f'# 1 "deep.i"\n__catena_begin "r" 0 while (n--) {{ exe(23, &x, {nest}, 0, x, 0, 0, 0, 0, 0, 0, 0); }} __catena_end'
-    )
+    call = f"exe(23, &x, {nest}, 0, x, 0, 0, 0, 0, 0, 0, 0);"
+    Path("deep.i").write_text(f'# 1 "deep.i"\n__catena_begin "r" 0 while (n--) {{ {call} }} __catena_end')
     done = capped(CATENA, *words)
     assert done.returncode == 2, done.stderr
     assert cause in done.stderr

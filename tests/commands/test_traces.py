@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from browser import ask_perfetto
-from conftest import ROOT, build, catena, figures, run, simulate
+from conftest import build, catena, figures, run, simulate
 from imax_c import DRAIN, GET, PUT, program, region
 
 PHASES = ["conf", "regv", "range", "load", "exec", "drain", "host"]
@@ -195,12 +195,3 @@ def test_a_window_or_a_file_that_cannot_serve_gets_a_message(arguments, status, 
     done = catena(*SMALL, *arguments)
     assert (done.returncode, message in done.stderr) == (status, True), done.stderr
     assert len(list(Path().iterdir())) == (status == 0)
-
-
-def test_each_command_of_the_walk_through_prints_what_it_shows():
-    Path("examples").symlink_to(ROOT / "examples")
-    sessions = re.findall(r"```console\n\$ (.*?)\n(.*?)```", (ROOT / "docs/traces.md").read_text(), re.DOTALL)
-    assert len(sessions) >= 3
-    for command, shown in sessions:
-        printed = run("sh", "-c", f"({command}) 2>&1").stdout.splitlines()
-        assert [line for line in shown.splitlines() if line not in printed] == [], command

@@ -120,7 +120,8 @@ Words base_command(const Invocation& invocation) {
                 "-Wno-error=implicit-function-declaration",
                 "-Wno-error=int-conversion",
                 "-Wno-error=incompatible-pointer-types",
-                "-Wno-error=return-type"};
+                "-Wno-error=return-mismatch",
+                "-fpermissive"};
   if (!invocation.has("-std=")) append(command, {"-std=gnu17", "-fgnu89-inline"});
   return command;
 }

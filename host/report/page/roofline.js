@@ -56,10 +56,11 @@ function drawRoofline() {
     plot.append(dot);
     // Names go on the longest layers, as far as there is room.
     const [across, down] = [xOf(x), yOf(y) + 21];
-    const free = ([left, up]) => Math.abs(left - across) > 110 || Math.abs(up - down) > 30;
+    const name = part.name.slice(-16);
+    const free = (other) => Math.abs(other.across - across) > 4 * (other.name.length + name.length) || Math.abs(other.down - down) > 14;
     if (points.length === 1 || points.length > 12 || !named.every(free)) continue;
-    named.push([across, down]);
-    plot.append(label(across, down, "middle", part.name.slice(-16)));
+    named.push({ across, down, name });
+    plot.append(label(across, down, "middle", name));
   }
   byId("roofline").append(plot);
 }
