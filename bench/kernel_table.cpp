@@ -110,11 +110,11 @@ void print_tables(const Options& options) {
   std::vector<std::string> known(chosen.size());
   std::ranges::transform(chosen, known.begin(), &ListedNetwork::name);
   for (const std::string& name : options.names) {
-    if (std::ranges::count(known, name) == 0)
+    if (!std::ranges::contains(known, name))
       fail("there is no network '{}'; there are {}", name, fmt::join(known, ", "));
   }
   for (const ListedNetwork& network : chosen) {
-    if (!options.names.empty() && std::ranges::count(options.names, network.name) == 0) continue;
+    if (!options.names.empty() && !std::ranges::contains(options.names, network.name)) continue;
     Table table{"lrrrrrrrr"};
     table.add({fmt::format("{}, batch {}", network.name, options.batch), "times", "cycles", "÷ roofline", "classic ÷",
                "prediction off", "planning", "simulation", "classic ÷"});
@@ -125,7 +125,7 @@ void print_tables(const Options& options) {
       total.add(figures, layer.count);
     }
     table.add(total.row("all", ""));
-    std::cout << table.text() << std::endl;
+    std::cout << table.text() << '\n' << std::flush;
   }
   std::cout << "Cycles are modelled, with the host's packing. Times are measured, on one thread.\n";
 }

@@ -16,8 +16,8 @@ memory::dims both(Size2 size) { return {size.height, size.width}; }
 
 /// Version 3 dropped the descriptors of operations.
 template <class Primitive, class... Arguments>
-typename Primitive::primitive_desc choose(const dnnl::engine& engine, const dnnl::primitive_attr& attributes,
-                                          const Arguments&... arguments) {
+Primitive::primitive_desc choose(const dnnl::engine& engine, const dnnl::primitive_attr& attributes,
+                                 const Arguments&... arguments) {
 #if DNNL_VERSION_MAJOR < 3
   return {typename Primitive::desc{arguments...}, attributes, engine};
 #else

@@ -106,13 +106,13 @@ void run_cases(const std::string& filter, std::uint32_t seed) {
                                      {fmt::format("shapes of --seed {}", seed), drawn_cases(seed)}}) {
     std::vector<std::pair<double, std::vector<std::string>>> rows;
     for (const SpeedCase& item : cases) {
-      if (item.name.find(filter) != std::string::npos) rows.push_back(measure(item));
+      if (item.name.contains(filter)) rows.push_back(measure(item));
     }
     std::ranges::sort(rows);
     Table table{"lrrrrr"};
     table.add({title, "M multiply-adds", "Catena", "GMAC/s", "oneDNN", "ratio"});
     for (auto& [share, row] : rows) table.add(std::move(row));
-    if (!rows.empty()) std::cout << table.text() << std::endl;
+    if (!rows.empty()) std::cout << table.text() << '\n' << std::flush;
   }
   std::cout << threads;
 }

@@ -121,9 +121,7 @@ class Copier {
     const Index size = packing_.coordinates[coordinate].size;
     if (!level.checks || (at >= 0 && at + (count - 1) * step < size)) return {0, count};
     if (step == 0) return {0, 0};
-    const auto steps_to = [&, count = count, step = step](Index edge) {
-      return edge <= at ? 0 : std::min(count, divide_up(edge - at, step));
-    };
+    const auto steps_to = [&](Index edge) { return edge <= at ? 0 : std::min(count, divide_up(edge - at, step)); };
     return {steps_to(0), steps_to(size)};
   }
 

@@ -54,7 +54,7 @@ KernelLayout layout_of(const Plan& plan, const Addresses& addresses) {
   const Outline& outline = plan.outline();
   return {plan.describe(), [&outline, addresses](Address address) { return element_at(outline, addresses, address); },
           [&outline, addresses](Index element) { return output_address(outline, addresses, element); },
-          std::ranges::count(outline.packings, Packing::Kind::kUnpackRelu, &Packing::kind) > 0};
+          std::ranges::contains(outline.packings, Packing::Kind::kUnpackRelu, &Packing::kind)};
 }
 
 }  // namespace catena

@@ -185,7 +185,7 @@ Demand demand(const ElementwiseShape& shape) {
 Planner::Planner(Machine machine) : machine_{std::move(machine)} { validate(machine_); }
 
 std::shared_ptr<const Plan> Planner::plan(const Kernel& kernel) {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   for (const auto& [known, plan] : plans_) {
     if (known == kernel) return plan;
   }

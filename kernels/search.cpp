@@ -48,6 +48,7 @@ class Search {
     }
     if (problem_.may_slide()) choose_sliding();
     std::vector<Tiling> tilings;
+    tilings.reserve(best_.size());
     for (const auto& [cycles, tiling] : best_) tilings.push_back(tiling);
     return tilings;
   }
@@ -135,7 +136,7 @@ class Search {
     for (int chips = machine_.chips; chips >= 1; chips /= 2) {
       for (auto over = static_cast<int>(std::min<Index>(chips, groups)); over >= 1; over = over == 3 ? 2 : over / 2) {
         const std::pair split{over, static_cast<int>(std::min<Index>(chips / over, problem_.output.area()))};
-        if (std::ranges::count(splits, split) == 0) splits.push_back(split);
+        if (!std::ranges::contains(splits, split)) splits.push_back(split);
       }
     }
     return splits;

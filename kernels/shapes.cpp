@@ -1,6 +1,7 @@
 #include "kernels/shapes.hpp"
 
 #include <cmath>
+#include <utility>
 
 #include "sim/error.hpp"
 
@@ -21,7 +22,7 @@ void check_size(Size2 size, const char* what, Index least = 1) {
 }
 
 void check_span(std::size_t size, Index expected, const char* what) {
-  if (static_cast<Index>(size) != expected)
+  if (std::cmp_not_equal(size, expected))
     fail("the {} has {} elements, but its shape needs {}", what, grouped(size), grouped(expected));
 }
 

@@ -132,7 +132,8 @@ class TiledPlan final : public Plan {
 
   /// The order of the loops over parts.
   template <class T>
-  [[nodiscard]] std::vector<T> nest(T group, T image, T line, T piece, T filters) const {
+  [[nodiscard]] std::vector<T> nest(const T& group, const T& image, const T& line, const T& piece,
+                                    const T& filters) const {
     if (g_.filters_outside) return {group, filters, image, line, piece};
     return {group, image, line, piece, filters};
   }

@@ -27,7 +27,7 @@ ComparisonOptions resolve(ComparisonOptions options, const SimulationOptions& si
     fail("--check takes none or a list of backends, not both");
   if (simulation.timing_only && (options.backend != "cgra" || writes_output))
     fail("--timing-only computes no values, so it goes with neither --output nor another --backend");
-  const bool simulated = options.backend == "cgra" || std::ranges::count(options.checks, "cgra") > 0;
+  const bool simulated = options.backend == "cgra" || std::ranges::contains(options.checks, "cgra");
   if (!simulated && explains) fail("--explain needs the array: add --check cgra, or use --backend cgra");
   if (!simulated && simulation.records())
     fail("--trace, --report and why need the array: add --check cgra, or use --backend cgra");

@@ -131,8 +131,7 @@ void inspect_samples(const Samples& samples) {
 }
 
 bool is_source(const fs::path& file, std::string_view start) {
-  return start.find('\0') == std::string::npos &&
-         (file.extension() == ".c" || start.find("//EMAX") != std::string::npos);
+  return !start.contains('\0') && (file.extension() == ".c" || start.contains("//EMAX"));
 }
 
 int inspect(const InspectArguments& arguments) {

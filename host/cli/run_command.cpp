@@ -120,7 +120,7 @@ int run_command(RunArguments arguments) {
   Recording recording{simulation};
 
   auto [graph, data] = open_model(arguments);
-  Network network = about(arguments.model, [&, &graph = graph] { return Network{std::move(graph), machine}; });
+  Network network = about(arguments.model, [&] { return Network{std::move(graph), machine}; });
   NetworkJob& job = arguments.job;
   std::optional<Feed> feed;
   std::optional<Samples> labels;

@@ -46,7 +46,7 @@ constexpr auto kKernelGroup = "For conv and matmul";
 void refuse_strays(const CLI::App& command, std::string_view kind, std::initializer_list<std::string_view> groups) {
   for (const CLI::Option* option : command.get_options()) {
     if (option->count() > 0 && option->get_group().starts_with("For ") &&
-        std::ranges::count(groups, option->get_group()) == 0)
+        !std::ranges::contains(groups, option->get_group()))
       fail("{} does not go with {}\n  see `catena sweep --help`", option->get_name(), kind);
   }
 }
@@ -96,6 +96,7 @@ Sweep::Progress progress_meter(std::size_t already) {
 
 int sweep_command(const CLI::App& command, const SweepArguments& arguments) {
   std::vector<Axis> axes;
+  axes.reserve(arguments.vary.size());
   for (const std::string& text : arguments.vary) axes.push_back(parse_axis(text));
   SweepGrid grid{load_machine(arguments.machine, arguments.settings), arguments.settings, std::move(axes)};
   const std::array files{arguments.files.csv, arguments.files.json, arguments.files.layers, arguments.files.report};
@@ -109,7 +110,7 @@ int sweep_command(const CLI::App& command, const SweepArguments& arguments) {
   sweep.run(arguments.threads, progress_meter(points.size() - sweep.pending().size()));
   sweep.finish();
 
-  if (std::ranges::count(files, "-") == 0) std::cout << summary_text(sweep) << std::flush;
+  if (!std::ranges::contains(files, "-")) std::cout << summary_text(sweep) << std::flush;
   std::size_t failed = 0;
   for (const Point& point : points) {
     if (point.layers) continue;

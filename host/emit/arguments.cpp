@@ -91,7 +91,7 @@ class ArgumentsWriter {
       }
     }
     if (family.name == "drain_first") {
-      text_.drains = std::ranges::count(values, 1U) > 0;
+      text_.drains = std::ranges::contains(values, 1U);
       if (!text_.drains) return;
     }
     std::vector<Dimension> dimensions;
@@ -174,7 +174,7 @@ class ArgumentsWriter {
         for (Index step = 0; step < dimension.count; ++step) nested.push_back(place + step * dimension.stride);
       }
       places = std::move(nested);
-      if (index.find('+') != std::string::npos) index = fmt::format("({})", index);
+      if (index.contains('+')) index = fmt::format("({})", index);
       index =
           index.empty() ? dimension.variable : fmt::format("{} * {} + {}", index, dimension.count, dimension.variable);
     }

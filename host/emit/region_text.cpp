@@ -33,11 +33,12 @@ class RegionWriter {
     text += fmt::format("  for (INIT0=1,LOOP0=inner_count,{}; LOOP0--; INIT0=0) {{\n", inner_start_);
     // A result with a name takes the next free ALU, so it comes before the statements that would move the cursor.
     std::vector<const Statement*> order;
+    order.reserve(program_.statements.size());
     for (const Statement& statement : program_.statements) order.push_back(&statement);
     std::ranges::stable_sort(order, {}, [&](const Statement* statement) {
       const Exe* exe = std::get_if<Exe>(&statement->action);
       const bool named =
-          (exe != nullptr && !names_[exe->out.id].empty()) || std::ranges::count(sums_, statement->site.cell) > 0;
+          (exe != nullptr && !names_[exe->out.id].empty()) || std::ranges::contains(sums_, statement->site.cell);
       return std::pair{statement->site.cell.row, !named};
     });
     int row = -1;

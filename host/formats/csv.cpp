@@ -37,7 +37,7 @@ void end_row(int /*terminator*/, void* collector) {
 }  // namespace
 
 std::vector<CsvRow> parse_csv(std::string_view text, char delimiter) {
-  if (text.find('\0') != std::string_view::npos) fail("this is not UTF-8 text\n  save it as \"CSV UTF-8\"");
+  if (text.contains('\0')) fail("this is not UTF-8 text\n  save it as \"CSV UTF-8\"");
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   csv_parser parser{};
   csv_init(&parser, 0);

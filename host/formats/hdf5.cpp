@@ -111,7 +111,7 @@ class Reader {
     std::vector<std::string> texts;
     if (checked(H5Tis_variable_str(type)) > 0) {
       std::vector<char*> pointers(count);
-      checked(H5Aread(attribute, type, pointers.data()));
+      checked(H5Aread(attribute, type, static_cast<void*>(pointers.data())));
       for (char* pointer : pointers) {
         texts.emplace_back(pointer != nullptr ? pointer : "");
         H5free_memory(pointer);

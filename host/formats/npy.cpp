@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <numeric>
+#include <ranges>
 
 #include "host/formats/elements.hpp"
 #include "host/formats/input_file.hpp"
@@ -44,7 +45,7 @@ Tensor read_npy_values(std::istream& in, const NpyHeader& header) {
   // The first axis varies fastest, so this is the transpose.
   std::ranges::reverse(tensor.shape);
   Dimensions axes(tensor.shape.size());
-  std::iota(axes.rbegin(), axes.rend(), 0);
+  std::ranges::iota(std::views::reverse(axes), 0);
   return transposed(tensor, axes);
 }
 

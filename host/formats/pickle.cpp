@@ -4,6 +4,7 @@
 #include <cstring>
 #include <deque>
 #include <numeric>
+#include <ranges>
 #include <unordered_map>
 
 #include "host/formats/allowance.hpp"
@@ -202,7 +203,7 @@ class Unpickler {
 
   void build(const Value& state) {
     Value& value = top();
-    if (value.kind == kType) value.number = state.at(1).text == ">" ? '>' : '<';
+    if (value.kind == kType) value.number = state.at(1).text == ">" ? u8'>' : u8'<';
     if (value.kind == kArray) value = {kArray, state.at(3).number, {}, {&state.at(1), &state.at(2), &state.at(4)}};
   }
 
@@ -269,7 +270,7 @@ class Collector {
     if (array.number != 0) {
       std::ranges::reverse(tensor.shape);
       Dimensions axes(shape.size());
-      std::iota(axes.rbegin(), axes.rend(), 0);
+      std::ranges::iota(std::views::reverse(axes), 0);
       tensor = transposed(tensor, axes);
     }
     arrays_.push_back({name, std::move(type_name), std::move(tensor)});

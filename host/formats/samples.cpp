@@ -72,10 +72,9 @@ Samples hold(std::string name, Tensor tensor) {
 
 /// One number in a line or many, with any separator. Lines of words before the first are a heading.
 Tensor parse_labels(std::string text) {
-  if (text.find('\0') != std::string::npos)
-    fail("it is not an IDX or .npy file, nor text in UTF-8\n  save it as one of these");
+  if (text.contains('\0')) fail("it is not an IDX or .npy file, nor text in UTF-8\n  save it as one of these");
   if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
-  std::ranges::replace_if(text, [](char c) { return std::string_view{",;\"[]"}.find(c) != std::string::npos; }, ' ');
+  std::ranges::replace_if(text, [](char c) { return std::string_view{",;\"[]"}.contains(c); }, ' ');
   Tensor labels;
   std::istringstream words{text};
   for (std::string word; words >> word;) {

@@ -42,11 +42,11 @@ Weights shifted(const Weights& bias, const op::ScaleShift& after) {
 
 }  // namespace
 
-op::Conv folded(op::Conv conv, const op::ScaleShift& after) {
+op::Conv folded(const op::Conv& conv, const op::ScaleShift& after) {
   return {scaled(conv.weights, 0, *after.scale), shifted(conv.bias, after), conv.window, conv.groups, after.relu};
 }
 
-op::Linear folded(op::Linear linear, const op::ScaleShift& after) {
+op::Linear folded(const op::Linear& linear, const op::ScaleShift& after) {
   return {scaled(linear.weights, 1, *after.scale), shifted(linear.bias, after), linear.binary, after.relu};
 }
 

@@ -6,8 +6,8 @@
 namespace catena {
 
 /// The first operator and then `after`, as one.
-op::Conv folded(op::Conv conv, const op::ScaleShift& after);
-op::Linear folded(op::Linear linear, const op::ScaleShift& after);
+op::Conv folded(const op::Conv& conv, const op::ScaleShift& after);
+op::Linear folded(const op::Linear& linear, const op::ScaleShift& after);
 op::ScaleShift folded(const op::ScaleShift& first, const op::ScaleShift& after);
 
 /// Weights that are signs or whole numbers give exact sums, whose ties a folded scale would break. They take only a

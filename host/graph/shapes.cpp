@@ -155,7 +155,7 @@ class Rules {
 
   Dimensions operator()(const op::Transpose& transpose) const {
     Dimensions axes(only().size());
-    std::iota(axes.begin(), axes.end(), 0);
+    std::ranges::iota(axes, 0);
     if (!std::ranges::is_permutation(axes, transpose.axes))
       fail("({}) is not an order of the axes of {}", fmt::join(transpose.axes, ", "), describe(only()));
     return permuted(only(), transpose.axes);
@@ -263,7 +263,7 @@ Dimensions widened(Dimensions shape, std::size_t axes) {
 
 Dimensions settled(Dimensions declared, const Dimensions& data) {
   if (!declared.empty() && declared[0] < 0) declared[0] = 1;
-  if (std::ranges::count(declared, -1) == 0) return declared;
+  if (!std::ranges::contains(declared, -1)) return declared;
   const Dimensions given = widened(data, declared.size());
   std::vector<Dimensions> readings{{given.end() - std::ssize(declared) + 1, given.end()}};
   if (const Dimensions last = readings[0]; last.size() == 3)

@@ -10,7 +10,7 @@ namespace {
 
 Dimensions identity(std::size_t axes) {
   Dimensions order(axes);
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   return order;
 }
 

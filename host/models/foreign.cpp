@@ -32,9 +32,9 @@ void refuse_known_foreign_file(std::string_view first_bytes) {
     refuse_unknown("it is one NumPy array, and not a model; for a folder of them, give the folder");
   if (has(0, "\x1f\x8b")) refuse_unknown("it is packed with gzip; unpack it first");
   if (has(0, "version https://git-lfs")) fail("it is a Git LFS pointer, and not the model\n  run `git lfs pull`");
-  if (first_bytes.find("<html") != std::string::npos || first_bytes.find("<!DOCTYPE html") != std::string::npos)
+  if (first_bytes.contains("<html") || first_bytes.contains("<!DOCTYPE html"))
     fail("it is a web page, and not the model\n  download the raw file");
-  if (first_bytes.find("class_name") != std::string::npos && has(0, "{"))
+  if (first_bytes.contains("class_name") && has(0, "{"))
     fail("it is a Keras architecture, and has no weights\n  give the weights' file, and this one with --arch");
 }
 

@@ -78,7 +78,7 @@ Columns named_columns(const Cells& cells) {
   for (std::size_t column = 0; column < cells.size(); ++column) {
     const std::string word = ' ' + letters_of(cells[column]) + ' ';
     for (std::size_t field = 0; field < kFields.size(); ++field) {
-      if (kFields.at(field).second.find(word) == std::string_view::npos) continue;
+      if (!kFields.at(field).second.contains(word)) continue;
       // Published lists head both of the image's sizes "IFMAP Width".
       if (field == kWidth && columns.contains(kWidth)) columns.try_emplace(kHeight, columns.extract(kWidth).mapped());
       columns.try_emplace(static_cast<Field>(field), column);
@@ -93,7 +93,7 @@ bool is_heading(const Cells& cells) { return numbers_in(cells) < 3 && named_colu
 Columns complete(Columns columns, bool gemm) {
   const std::span<const Field> form = gemm ? std::span<const Field>{kGemmForm} : kConvForm;
   const bool in_place = std::ranges::all_of(columns, [&](const auto& entry) {
-    return entry.second < form.size() ? form[entry.second] == entry.first : std::ranges::count(form, entry.first) == 0;
+    return entry.second < form.size() ? form[entry.second] == entry.first : !std::ranges::contains(form, entry.first);
   });
   for (std::size_t place = 0; place < form.size(); ++place) {
     if (in_place) columns.try_emplace(form[place], place);
@@ -186,7 +186,7 @@ void add_layer(Graph& graph, const Row& row, bool values) {
   const Index channels = row.size(kChannels);
   const NodeId input = graph.add(name, op::Input{{batch, channels, row.size(kHeight), row.size(kWidth)}});
   // As in SCALE-Sim, each channel of such a layer has all the filters to itself.
-  const Index groups = name.find("DP") == std::string::npos ? 1 : channels;
+  const Index groups = name.contains("DP") ? channels : 1;
   const Index filters = count_elements({{groups, row.size(kFilters)}}, "the filters");
   const Index pad = row.size_or(kPad, 0, 0);
   const op::Window window{{row.size(kStride), row.size_or(kStrideWidth, row.size(kStride))}, {pad, pad}, {pad, pad}};
@@ -213,8 +213,7 @@ bool is_remark(const Cells& cells, bool headed) {
   if (!headed) return numbers_in(cells) < 3;
   const auto filled = std::ranges::count_if(cells, [](const std::string& cell) { return !cell.empty(); });
   // A layer with another delimiter than the rest is one cell, and must not pass for a title.
-  const auto delimiters =
-      std::ranges::count_if(cells[0], [](char c) { return kDelimiters.find(c) != std::string::npos; });
+  const auto delimiters = std::ranges::count_if(cells[0], [](char c) { return kDelimiters.contains(c); });
   return filled <= 3 && numbers_in(cells) == 0 && delimiters < 3;
 }
 
@@ -225,8 +224,7 @@ bool is_layer_list(const std::filesystem::path& path) {
   if (extension == "csv" || extension == "tsv") return true;
   const std::string start = read_bytes(path, 1024);
   const std::string letters = letters_of(start);
-  return start.find('\0') == std::string::npos && (letters.find("filterheightfilterwidth") != std::string::npos ||
-                                                   letters.find("layermnk") != std::string::npos);
+  return !start.contains('\0') && (letters.contains("filterheightfilterwidth") || letters.contains("layermnk"));
 }
 
 Graph read_layer_list(const std::filesystem::path& path, const ModelOptions& options) {

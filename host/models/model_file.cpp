@@ -36,7 +36,7 @@ std::string read_architecture_text(const fs::path& path) {
   if (text.size() > kLongestArchitecture) fail("it is longer than {} bytes", grouped(kLongestArchitecture));
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) fail("it is UTF-16 text\n  save it as UTF-8");
   if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
-  if (text.find('\0') != std::string::npos) fail("it is not text\n  --arch takes TOML or Keras JSON, in UTF-8");
+  if (text.contains('\0')) fail("it is not text\n  --arch takes TOML or Keras JSON, in UTF-8");
   if (text.starts_with("backend:") || text.starts_with("class_name:"))
     fail("it is YAML\n  save the architecture with model.to_json()");
   return text;

@@ -80,7 +80,7 @@ void Batch::run(const Deployment* deployment, bool fed, Recording* recording) {
       if (checks && reference_.size < values(id).size_bytes()) reference_ = Block{values(id).size_bytes()};
       const std::span<float> output = checks ? reference_.floats().first(values(id).size()) : values(id);
       Contribution& share = result.contributions[name];
-      share.seconds = about(fmt::format("layer '{}'", graph[id].name), [&, &backend = backend] {
+      share.seconds = about(fmt::format("layer '{}'", graph[id].name), [&] {
         return backend ? backend->compute(layer(id, output))
                        : simulate(id, (*deployment)[id], trace, output, result.cost);
       });

@@ -42,7 +42,7 @@ struct Intake {
     bool moved = false;
     for (NodeId id = at + 1; id < graph.nodes().size(); ++id) {
       const Node& node = graph[id];
-      if (node.inputs.empty() || std::ranges::count(node.inputs, at) == 0) continue;
+      if (node.inputs.empty() || !std::ranges::contains(node.inputs, at)) continue;
       if (node.as<op::Conv>() != nullptr || node.as<op::Pool>() != nullptr) channels_last = moved;
       if (!follow(graph, node, at)) break;
       moved = moved || node.as<op::Transpose>() != nullptr;
@@ -171,7 +171,7 @@ Feed::Feed(const Graph& graph, Samples data, const FeedOptions& options) : data_
       fail("{} has {} values, but the images have {} channel{}", name, values.size(), channels_,
            channels_ == 1 ? "" : "s");
   }
-  if (std::ranges::count(options.std, 0) > 0) fail("--std cannot be 0");
+  if (std::ranges::contains(options.std, 0)) fail("--std cannot be 0");
   if (options.bgr && channels_ != 3) fail("--bgr needs three channels, but the images have {}", channels_);
   rescaled_by_model_ = !options.scale && data_.eight_bit() && intake.factor < kRescaling;
   scale_ = options.scale.value_or(data_.eight_bit() && !rescaled_by_model_ ? 1.0 / 255 : 1);

@@ -100,7 +100,7 @@ std::string best_classes(const Tensor& outputs) {
   for (Index image = 0; image < outputs.shape[0]; ++image) {
     const auto score = [&](Index index) { return outputs.data[image * classes + index]; };
     Dimensions order(classes);
-    std::iota(order.begin(), order.end(), 0);
+    std::ranges::iota(order, 0);
     std::ranges::stable_sort(order, {},
                              [&](Index index) { return std::isnan(score(index)) ? INFINITY : -score(index); });
     order.resize(std::min(classes, kClassesShown));

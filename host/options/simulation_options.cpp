@@ -45,7 +45,7 @@ bool SimulationOptions::check_files(std::vector<std::string> others) const {
   for (const std::string& file : others) {
     if (!file.empty() && std::ranges::count(others, file) > 1) fail("two outputs would both go to {}", file);
   }
-  return std::ranges::count(others, "-") > 0;
+  return std::ranges::contains(others, "-");
 }
 
 bool SimulationOptions::has_window() const {

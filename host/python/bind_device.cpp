@@ -174,7 +174,7 @@ class MappedDevice {
   template <class Work>
   std::invoke_result_t<Work> locked(Work work) {
     const nb::gil_scoped_release released;
-    const std::lock_guard lock{mutex_};
+    const std::scoped_lock lock{mutex_};
     return work();
   }
 

@@ -67,7 +67,7 @@ Report run_job(const KernelJob& job, PlannedMachine& planned, const Floats& firs
 }  // namespace
 
 std::shared_ptr<const Simulation> PlannedMachine::prepared(const Workload& workload, Mapping mapping) {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   const auto known = std::ranges::find_if(
       entries_, [&](const Entry& entry) { return entry.workload == workload && entry.mapping == mapping; });
   if (known != entries_.end()) {

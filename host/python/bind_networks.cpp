@@ -42,6 +42,9 @@ OwnedArray to_numpy(Tensor tensor) {
 
 /// A network on one machine, which keeps its plans and packed weights and serves one thread at a time.
 struct Deployed {
+  Deployed(std::shared_ptr<PlannedMachine> on, const Graph& graph)
+      : planned{std::move(on)}, network{graph, planned->machine} {}
+
   std::shared_ptr<PlannedMachine> planned;
   Network network;
   std::mutex mutex;
@@ -74,10 +77,10 @@ class Model {
                                     ComparisonOptions options) {
     if (batch < 0) fail("batch must be 1 or more, not {}", batch);
     if (classes && !(data && options.run.values)) fail("labels need x, and do not go with timing_only");
-    if (!last_ || last_->planned != planned) last_.reset(new Deployed{planned, {graph_, planned->machine}});
+    if (!last_ || last_->planned != planned) last_ = std::make_shared<Deployed>(planned, graph_);
     Tensor output{{0}};
     Report report = interruptible([&, deployed = last_](const Poll& poll) {
-      const std::lock_guard lock{deployed->mutex};
+      const std::scoped_lock lock{deployed->mutex};
       const auto feed = data ? std::make_shared<Feed>(graph_, samples_of("x", *data), feeding) : nullptr;
       std::optional<Samples> labels;
       NetworkJob job{.feed = feed.get(), .batch = batch};
@@ -102,7 +105,7 @@ class Model {
 
  private:
   static std::string page_of(const std::string& title, const NetworkResult& result, Deployed& deployed) {
-    const std::lock_guard lock{deployed.mutex};
+    const std::scoped_lock lock{deployed.mutex};
     return recorded_page(verdict_of(title, result), [&](Recording& recording) {
       deployed.network.run({.batch = std::min(result.batch, result.images), .recording = &recording},
                            {.checks = {}, .run = {.values = false}});

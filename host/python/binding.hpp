@@ -63,7 +63,7 @@ nb::str to_python(std::string_view text);
 /// Returns what `work(poll)` does, without the GIL. Any of its threads may call `poll`, which throws once a signal's
 /// handler has raised, as Ctrl-C's does.
 template <class Work>
-auto interruptible(Work work) {
+auto interruptible(const Work& work) {
   using Clock = std::chrono::steady_clock;
   constexpr std::chrono::milliseconds kPatience{100};
   struct Stopped {};

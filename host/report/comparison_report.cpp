@@ -101,7 +101,7 @@ Json check_json(const Check& check) {
 }  // namespace
 
 std::string comparison_text(std::string_view title, const Comparison& comparison) {
-  std::string text = fmt::format("{}, {} multiply-adds\n", title, format_count(comparison.macs));
+  const std::string text = fmt::format("{}, {} multiply-adds\n", title, format_count(comparison.macs));
   if (!comparison.array) return text + '\n' + time_table(comparison);
   const Simulation& array = *comparison.array;
   return text + fmt::format("{}\n{}\n\n{}\n{}", describe(array.machine), array.plan->describe(), time_table(comparison),

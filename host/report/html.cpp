@@ -10,7 +10,7 @@ namespace catena {
 std::string escape_html(std::string_view text) {
   std::string html;
   for (const char letter : printable(text)) {
-    const bool markup = std::string_view{"&<>\"'"}.find(letter) != std::string_view::npos;
+    const bool markup = std::string_view{"&<>\"'"}.contains(letter);
     html += markup ? fmt::format("&#{};", int{letter}) : std::string(1, letter);
   }
   return html;

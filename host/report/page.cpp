@@ -1,5 +1,7 @@
 #include "host/report/page.hpp"
 
+#include <algorithm>
+
 #include "host/report/advice.hpp"
 #include "host/report/counters_report.hpp"
 #include "host/report/html.hpp"
@@ -75,7 +77,7 @@ std::string steps(const RunVerdict& verdict, const Journal& journal) {
 std::string hazards(const HazardLog& log) {
   std::vector<Hazard> list = log.entries();
   if (list.empty()) return "";
-  std::stable_partition(list.begin(), list.end(), [](const Hazard& hazard) { return is_error(hazard.kind); });
+  std::ranges::stable_partition(list, [](const Hazard& hazard) { return is_error(hazard.kind); });
   std::string html = "<section><h2>What the checks found</h2>\n";
   for (const Hazard& hazard : std::span{list}.first(std::min(list.size(), kMostHazards))) {
     const std::size_t cure = std::min(hazard.message.find('\n'), hazard.message.size());

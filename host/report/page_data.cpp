@@ -1,5 +1,6 @@
 #include "host/report/page_data.hpp"
 
+#include <algorithm>
 #include <charconv>
 #include <nlohmann/json.hpp>
 
@@ -180,7 +181,7 @@ void add_launches(Json& json, const Snapshots& snapshots) {
     const auto [place, added] = known.try_emplace(&launch.program());
     if (added) {
       Json program = program_json(launch.program(), lines);
-      place->second = std::find(programs.begin(), programs.end(), program) - programs.begin();
+      place->second = std::ranges::find(programs, program) - programs.begin();
       if (place->second == programs.size()) programs.push_back(std::move(program));
     }
     launches.push_back({{"part", printable(snapshot.part)},

@@ -46,7 +46,7 @@ std::size_t count_points(std::vector<Axis>& axes) {
   for (auto axis = axes.begin(); axis != axes.end(); ++axis) {
     const std::string place = "--vary " + axis->key;
     axis->key = sets_key(axis->key, kMachineAxis) ? std::string{kMachineAxis} : machine_key(axis->key, place);
-    if (std::ranges::count(axes.begin(), axis, axis->key, &Axis::key) > 0) fail("{}: it is varied twice", place);
+    if (std::ranges::contains(axes.begin(), axis, axis->key, &Axis::key)) fail("{}: it is varied twice", place);
     if (axis->values.empty()) fail("{}: there are no values", place);
     count *= axis->values.size();
     if (count > kMostPoints) fail("a sweep has at most {} machines", grouped(kMostPoints));
@@ -80,7 +80,7 @@ Axis parse_axis(std::string_view text) {
   if (equals == std::string_view::npos) fail("{}: expected KEY=VALUES, such as chips=1,2,4", place);
   Axis axis{std::string{text.substr(0, equals)}};
   for (const std::string& value : split(text.substr(equals + 1), ',')) {
-    if (value.find(':') != std::string::npos && !sets_key(text, kMachineAxis)) {
+    if (value.contains(':') && !sets_key(text, kMachineAxis)) {
       add_range(axis, value, place);
     } else if (!value.empty()) {
       axis.values.push_back(value);
@@ -125,6 +125,7 @@ SweepGrid::SweepGrid(const Machine& base, const std::vector<std::string>& settin
 
 std::string SweepGrid::label(const Point& point) const {
   std::vector<std::string> words;
+  words.reserve(axes.size());
   for (std::size_t axis = 0; axis < axes.size(); ++axis) words.push_back(axes[axis].key + '=' + point.values[axis]);
   return axes.empty() ? point.machine.name : fmt::to_string(fmt::join(words, " "));
 }

@@ -48,7 +48,7 @@ class Scale {
       const double span = std::pow(10, high_) - std::pow(10, low_);
       const double decade = std::pow(10, std::floor(std::log10(span / 1.5)));
       const double step = span / decade > 6 ? 2 * decade : span / decade > 3 ? decade : decade / 2;
-      for (double n = std::ceil(std::pow(10, low_) / step); std::log10(n * step) <= high_; ++n)
+      for (auto n = std::llround(std::ceil(std::pow(10, low_) / step)); std::log10(n * step) <= high_; ++n)
         values.push_back(n * step);
       return values;
     }
@@ -180,6 +180,7 @@ void write_table(std::ostream& out, const SweepGrid& grid) {
 void write_page(std::ostream& out, const Sweep& sweep) {
   const SweepGrid& grid = sweep.grid();
   std::vector<std::string> keys;
+  keys.reserve(grid.axes.size());
   for (const Axis& axis : grid.axes) keys.push_back(axis.key);
   out << kHead << "<style>" << page_file("style") << kEmbedded[0].second << "</style>\n"
       << fmt::format(

@@ -90,7 +90,7 @@ void Sweep::run(int threads, const Progress& progress, const std::function<void(
     } catch (const Error& error) {
       message = error.what();
     }
-    const std::lock_guard lock{mutex};
+    const std::scoped_lock lock{mutex};
     layers ? record(points[index], std::move(*layers)) : record_error(points[index], message, false);
     if (progress) progress(++done, grid_.points.size());
   };

@@ -1,5 +1,6 @@
 #include "host/sweep/tables.hpp"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "host/formats/csv.hpp"
@@ -48,7 +49,7 @@ Json figure_columns(const Machine& machine, const Cost& cost) {
 Json point_row(const SweepGrid& grid, const Point& point) {
   Json figures = figure_columns(point.machine, point.total());
   figures["estimated_mm2"] = or_null(estimated_mm2(point.machine));
-  if (!point.layers) std::fill(figures.begin(), figures.end(), Json());
+  if (!point.layers) std::ranges::fill(figures, Json());
   Json row = settings_json(grid, point);
   row.update(figures);
   row["pareto"] = point.pareto;

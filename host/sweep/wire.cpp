@@ -47,7 +47,7 @@ template <class T>
 concept Records = Record<typename T::value_type>;
 
 template <class T>
-Wire encode(T value) {
+Wire encode(T value) {  // NOLINT(performance-unnecessary-value-param): `fields` needs one that it may change
   if constexpr (Record<T>) {
     return std::apply([](auto&... field) { return Wire::array({encode(std::move(field))...}); }, fields(value));
   } else if constexpr (Variant<T>) {

@@ -74,7 +74,7 @@ class TreeWriter {
                fmt::to_string(statement->site.cell.row), fmt::to_string(statement->site.cell.column)};
       text = mnemonic(*statement) + ' ' + text;
       // A generated program has no lines.
-      if (statement->site.source.find(':') != std::string::npos) text += "  " + printable(statement->site.source);
+      if (statement->site.source.contains(':')) text += "  " + printable(statement->site.source);
       if (!again) count(cause);
     }
     cells.push_back(cause.bits ? number(*cause.bits, real) : "");

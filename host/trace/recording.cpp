@@ -15,6 +15,7 @@
 
 namespace catena {
 
+// NOLINTNEXTLINE(misc-use-internal-linkage): Writers holds one
 enum class TraceFormat : std::uint8_t { kStages, kWaveform, kTimeline };
 
 namespace {

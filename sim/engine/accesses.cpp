@@ -44,7 +44,7 @@ void Accesses::add_gate(const Node& node, const AffineValues& values) {
   if (graph_[node.in[2]].shape != Shape::kUniform || product.kind != Kind::kApply || product.uses != 1) return;
   const NodeId load = product.in[0];
   for (StoredArea& area : stored_) {
-    if (graph_[load].uses == 1 && std::ranges::count(area.loads, load) > 0) area.gates.push_back(&values[node.in[2]]);
+    if (graph_[load].uses == 1 && std::ranges::contains(area.loads, load)) area.gates.push_back(&values[node.in[2]]);
   }
 }
 

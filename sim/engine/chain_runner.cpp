@@ -37,7 +37,7 @@ bool fits(const Stream& stream, int step) {
 
 ChainRunner::ChainRunner(const LaneGraph& graph, const Accesses& accesses, std::vector<Chain> chains)
     : graph_{graph}, accesses_{accesses}, chains_{std::move(chains)}, order_(chains_.size()) {
-  std::iota(order_.begin(), order_.end(), 0);
+  std::ranges::iota(order_, 0);
   for (const Chain& chain : chains_) {
     Bound& bound = bound_.emplace_back();
     const auto operand = [&](NodeId node) {

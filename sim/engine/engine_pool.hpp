@@ -18,7 +18,7 @@ class EnginePool {
     }
     if (!engine) engine = make_vector_engine(program);
     return {engine.release(), [this](Engine* used) {
-              const std::lock_guard lock{mutex_};
+              const std::scoped_lock lock{mutex_};
               idle_.emplace_back(used);
             }};
   }

@@ -15,7 +15,9 @@ namespace {
 using Kind = Node::Kind;
 
 /// The Evaluator, without its calls.
-struct InlineEvaluator : Evaluator {
+struct InlineEvaluator {
+  using Lane = Word;
+  static Word constant(Word word) { return word; }
   [[gnu::always_inline]] Word operator()(Primitive primitive, Word a, Word b, Word c) const {
     return lane::evaluate(primitive, a, b, c);
   }

@@ -39,8 +39,7 @@ std::uint32_t LocalMemory::room(Partition partition, Address address) const {
 }
 
 LocalMemory::Extents::const_iterator LocalMemory::first_after(std::uint32_t index) const {
-  return std::partition_point(extents_.begin(), extents_.end(),
-                              [&](const Extent& extent) { return extent.end <= index; });
+  return std::ranges::partition_point(extents_, [&](const Extent& extent) { return extent.end <= index; });
 }
 
 std::size_t LocalMemory::insert(Extent extent, bool compact) {

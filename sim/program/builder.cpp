@@ -26,7 +26,7 @@ std::pair<int, std::size_t> flow_order(const Statement& statement) {
 
 void sort_statements(Program& program) {
   std::vector<int> order(program.statements.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::ranges::stable_sort(order, {}, [&](int index) { return flow_order(program.statements[index]); });
   std::vector<int> moved_to(order.size());
   std::vector<Statement> sorted;

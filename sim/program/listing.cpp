@@ -97,6 +97,7 @@ std::string listing(const Program& program) {
                         mnemonic(statement), std::visit(Describer{program}, statement.action));
   }
   std::vector<const Area*> areas;
+  areas.reserve(program.areas.size());
   for (const Area& area : program.areas) areas.push_back(&area);
   std::ranges::stable_sort(areas, {}, [](const Area* area) { return area->site.cell.row; });
   text += "row col  local memory\n";

@@ -4,8 +4,6 @@
 
 namespace catena {
 
-using Kind = ValueInfo::Kind;
-
 std::string Site::describe() const { return fmt::format("{}: row {}, column {}", source, cell.row, cell.column); }
 
 bool same_tokens(const Range& a, const Range& b) {
@@ -28,18 +26,18 @@ void Placer::raise(Earliest& earliest, Value value, bool same_row) const {
 Placer::Earliest Placer::earliest(const Mop& mop) const {
   Earliest result;
   for (const Value address : {mop.base, mop.offset}) {
-    raise(result, address, address && program_[address].kind == Kind::kMex);
+    raise(result, address, address && program_[address].kind == ValueInfo::Kind::kMex);
   }
   raise(result, mop.condition, true);
   if (info(mop.op).store) {
-    for (const Value data : mop.data) raise(result, data, data && program_[data].kind == Kind::kExe);
+    for (const Value data : mop.data) raise(result, data, data && program_[data].kind == ValueInfo::Kind::kExe);
   }
   return result;
 }
 
 bool Placer::folds_onto_load(const Exe& exe, const Earliest& earliest) const {
   const ValueInfo& first = program_[exe.in[0]];
-  return cursor_.row == earliest.row - 1 && exe.feedback != Feedback::kNone && first.kind == Kind::kLoad &&
+  return cursor_.row == earliest.row - 1 && exe.feedback != Feedback::kNone && first.kind == ValueInfo::Kind::kLoad &&
          first.port == 1 && first.cell.row == cursor_.row;
 }
 
@@ -159,7 +157,8 @@ void Placer::place(Site& site, Mop& mop, std::optional<Cell> fixed) {
     cell = any_port_used(cell) ? next_cell() : cell;
   } else if (!op.store) {
     cell = free_load(mop);
-  } else if (const ValueInfo& data = program_[mop.data[0]]; data.kind == Kind::kExe && data.cell.row == cell.row) {
+  } else if (const ValueInfo& data = program_[mop.data[0]];
+             data.kind == ValueInfo::Kind::kExe && data.cell.row == cell.row) {
     cell = data.cell;
   }
   move_to(site, cell, first);

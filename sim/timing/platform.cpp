@@ -27,7 +27,7 @@ struct Modules {
 class HiddenPlatform final : public Platform {
  public:
   void follow(std::span<const Step> script, Elapsed& elapsed) override {
-    const std::lock_guard lock{mutex_};
+    const std::scoped_lock lock{mutex_};
     if (!modules_) modules_.emplace();
     modules_->host.follow(script, elapsed);
     sc_core::sc_start();

@@ -30,7 +30,7 @@ std::size_t first_character(std::string_view text) {
 std::string printable(std::string_view text, std::string_view also) {
   std::string result;
   while (!text.empty()) {
-    const std::size_t length = also.find(text.front()) == std::string_view::npos ? first_character(text) : 0;
+    const std::size_t length = also.contains(text.front()) ? 0 : first_character(text);
     result += length > 0 ? text.substr(0, length) : fmt::format("\\x{:02x}", static_cast<unsigned char>(text.front()));
     text.remove_prefix(std::max<std::size_t>(length, 1));
   }

@@ -37,10 +37,11 @@ def readers_files():
     m.write_npz("model.npz", m.chainer_arrays())
     m.write_h5("model.h5", m.keras_arrays(), m.sequential(*m.keras_layers()))
     with zipfile.ZipFile("model.keras", "w") as archive:
-        archive.write(m.write("config.json", m.sequential(m.keras_layers()[0], m.layer("Flatten", "flat"))))
+        archive.write(
+            m.write("config.json", m.sequential(m.keras_layers()[0], m.layer("Dense", "fc", units=2, use_bias=False)))
+        )
         with m.open_h5("model.weights.h5") as weights:
-            weights.create_group("layers/flatten/vars")
-            weights.create_group("vars")
+            weights["layers/dense/vars/0"] = np.ones((2, 2), "f4")
         archive.write("model.weights.h5")
     m.write("resnet50.csv", "Layer,M,N,K\nfc,8,100,200")
     m.write("Makefile-zynq.emax6+dma", "prog: prog.c\n\tgcc -DEMAX6 prog.c -o prog\n")

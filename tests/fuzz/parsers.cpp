@@ -50,7 +50,7 @@ void parse(std::string_view parser, std::string_view bytes) {
   } else if (parser == "onnx") {
     simplify(read_onnx(as_file(bytes), {}));
   } else if (parser == "keras") {  // a model has to use all of its weights
-    const bool weighted = bytes.find("Dense") != std::string_view::npos;
+    const bool weighted = bytes.contains("Dense");
     simplify(read_keras_model(bytes, weighted ? small_weights() : WeightFile{.axes = {Axes::kKeras}}, {}));
   } else if (parser == "arch") {
     simplify(read_architecture(bytes, "arch.toml", small_weights(), {}));
@@ -82,6 +82,7 @@ extern "C" [[gnu::visibility("default")]] int LLVMFuzzerTestOneInput(const char*
   try {
     catena::parse(kParser != nullptr ? kParser : "", {data, size});
   } catch (const catena::Error&) {
+    return 0;
   }
   return 0;
 }

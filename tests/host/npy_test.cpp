@@ -64,7 +64,7 @@ TEST(Npy, ABadHeaderIsRefusedBeforeAnythingIsAllocated) {
 TEST(Npy, FilesFromOtherWritersGiveTheirKnownValues) {
   CATENA_NEEDS_DATA(folder, "data/npy");
   std::vector<float> ramp(24);
-  std::iota(ramp.begin(), ramp.end(), 0);
+  std::ranges::iota(ramp, 0);
   for (const char* name : {"f8_little_endian.npy", "f8_big_endian.npy", "f8_big_endian_fortran.npy", "f4_version2.npy",
                            "f4_version3.npy"}) {
     EXPECT_EQ(read_npy(folder / name).data, ramp) << name;

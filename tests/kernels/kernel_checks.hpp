@@ -115,6 +115,7 @@ inline double pool_window(const PoolShape& shape, std::span<const float> plane, 
 inline std::vector<double> expected(const PoolShape& shape, const Data& data) {
   std::vector<double> values;
   const Size2 output = shape.output();
+  values.reserve(shape.planes * output.area());
   for (Index at = 0; at < shape.planes * output.area(); ++at) {
     values.push_back(pool_window(shape, std::span{data.first}.subspan(at / output.area() * shape.image.area()),
                                  at % output.area() / output.width * shape.stride.height - shape.pad.height,

@@ -47,7 +47,7 @@ TEST(LocalMemory, NeverWritesToBorrowedBytes) {
   const std::array<std::byte, 8 + Block::kSlack> input{std::byte{7}};
   LocalMemory memory{kSize};
   memory.receive({}, 64, Block::borrowed(input.data(), 8));
-  std::byte* const own = memory.edit({}, {64, 72});
+  const std::byte* const own = memory.edit({}, {64, 72});
   EXPECT_NE(own, input.data());
   EXPECT_EQ(own[0], std::byte{7});
 }

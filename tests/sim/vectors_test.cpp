@@ -159,7 +159,7 @@ class MopRows {
   void check_loads(std::span<const Row> rows) {
     std::vector<std::pair<Value, std::uint64_t>> loaded;
     for (const Row& row : rows) {
-      MopCall call = make_call(row);
+      const MopCall call = make_call(row);
       const bool host = call.op == MemoryOp::kLddmq;
       const bool enabled = !host || number(row, "ex") % 2 == 1;
       if (host) probe_.builder.exe({.cell = call.cell});

@@ -27,7 +27,7 @@ class Gpu final : public Backend {
   }
 
   double compute(const Layer& layer) override {
-    const std::lock_guard lock{mutex_};
+    const std::scoped_lock lock{mutex_};
     layers_.upload(layer);
     if (seen_.emplace(&layer.operation, layer.samples).second) layers_.run(layer);
     const double seconds = time_once([&] { layers_.run(layer); });

@@ -1,5 +1,7 @@
 #include "host/backends/cudnn/products.hpp"
 
+#include <algorithm>
+
 namespace catena::gpu {
 namespace {
 
@@ -40,8 +42,7 @@ class Convolution {
           "try the algorithms");
     found.resize(count);
     // The list may hold runs with the default arithmetic too. For plain float32, prefer those that were timed so.
-    std::stable_partition(found.begin(), found.end(),
-                          [&](const auto& entry) { return tf32 || entry.mathType == CUDNN_FMA_MATH; });
+    std::ranges::stable_partition(found, [&](const auto& entry) { return tf32 || entry.mathType == CUDNN_FMA_MATH; });
     for (const cudnnConvolutionFwdAlgoPerf_t& entry : found) {
       if (entry.status != CUDNN_STATUS_SUCCESS) continue;
       if (tf32) set_math(entry.mathType);

@@ -27,7 +27,7 @@ class Converter {
         tokens_{tokenize(text)},
         units_{units},
         warnings_{warnings},
-        lanes_{std::find(tokens_.begin(), tokens_.end(), kLanesToken) != tokens_.end()} {}
+        lanes_{std::ranges::contains(tokens_, kLanesToken, &Token::text)} {}
 
   std::string convert() {
     for (auto token = tokens_.begin(); token != tokens_.end(); ++token) {

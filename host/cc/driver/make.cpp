@@ -95,8 +95,7 @@ std::string rewrite_recipe(const std::string& command, const std::string& catena
     if (quote == 0 && first_word && end > at) {
       const std::string word = command.substr(at, end - at);
       result += stand_in(word, catena).value_or(word);
-      first_word =
-          word == "do" || word == "then" || word == "else" || word == "{" || word.find('=') != std::string::npos;
+      first_word = word == "do" || word == "then" || word == "else" || word == "{" || word.contains('=');
       at = end;
       continue;
     }
@@ -104,7 +103,7 @@ std::string rewrite_recipe(const std::string& command, const std::string& catena
       quote = quote == 0 ? letter : '\0';
       first_word = false;
     }
-    if (quote == 0 && std::string_view{";&|(\n"}.find(letter) != std::string_view::npos) first_word = true;
+    if (quote == 0 && std::string_view{";&|(\n"}.contains(letter)) first_word = true;
     const std::size_t length = letter == '\\' && quote != '\'' ? 2 : 1;
     result += command.substr(at, length);
     at += length;

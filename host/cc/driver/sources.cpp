@@ -36,7 +36,7 @@ std::optional<std::string> Sources::mark(const std::string& line, const Token& p
   static const std::regex kAny{R"(^\s*//\s*EMAX5A\s+(begin|end|drain_dirty_lmm)\b)", std::regex::icase};
   static const std::regex kExact{
       R"(^//EMAX5A\s+(?:(end)\b|(drain_dirty_lmm)\b|begin\s+(\w+)\s+mapdist\s*=\s*(\d+)\b))"};
-  if (line.find("5A") == std::string::npos && line.find("5a") == std::string::npos) return {};
+  if (!line.contains("5A") && !line.contains("5a")) return {};
   const std::string start = line.substr(0, kLongestMatch);
   std::smatch match;
   if (std::regex_search(start, match, kExact)) {
@@ -54,7 +54,7 @@ std::optional<std::string> Sources::mark(const std::string& line, const Token& p
 // NOLINTNEXTLINE(misc-no-recursion)
 std::optional<std::string> Sources::redirect(const std::string& line, const fs::path& folder, bool& needs_copy) {
   static const std::regex kInclude{R"(^\s*#\s*include\s*(["<])([^">]+)[">])"};
-  if (line.find("include") == std::string::npos) return {};
+  if (!line.contains("include")) return {};
   const std::string start = line.substr(0, kLongestMatch);
   std::smatch match;
   if (!std::regex_search(start, match, kInclude)) return {};

@@ -14,7 +14,7 @@ namespace catena::cc {
 namespace fs = std::filesystem;
 
 std::string read_file(const fs::path& path) {
-  std::ifstream in{path, std::ios::binary};
+  const std::ifstream in{path, std::ios::binary};
   if (!in) fail("cannot read {}: {}", path.string(), std::generic_category().message(errno));
   std::ostringstream text;
   text << in.rdbuf();

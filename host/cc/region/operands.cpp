@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <utility>
 
 namespace catena::cc {
 namespace {
@@ -94,7 +95,7 @@ class Constant {
   }
 
   [[nodiscard]] Number shift(bool left, Number a, std::uint64_t count) const {
-    if (count >= (a.wide ? 64 : 32)) {
+    if (std::cmp_greater_equal(count, (a.wide ? 64 : 32))) {
       // C leaves this undefined. It is what gcc makes of it, for the authors' converter and in plain C alike.
       warnings_.add(call_, fmt::format("'{}' shifts all {} bits out\n  for 64 bits, write the left side with LL",
                                        spell(all_), a.wide ? 64 : 32));

@@ -27,7 +27,7 @@ constexpr std::size_t kMargin = 16 << 20;
 Address map(Address at, std::size_t bytes) {
   const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (at != 0 ? MAP_FIXED_NOREPLACE : 0);
   void* const wanted = reinterpret_cast<void*>(at);  // NOLINT(performance-no-int-to-ptr)
-  void* const memory = mmap(wanted, bytes, PROT_READ | PROT_WRITE, flags, -1, 0);
+  const void* const memory = mmap(wanted, bytes, PROT_READ | PROT_WRITE, flags, -1, 0);
   if (memory == MAP_FAILED) {  // NOLINT(performance-no-int-to-ptr)
     fail("cannot map the device's {} bytes: {}", grouped(bytes), std::generic_category().message(errno));
   }

@@ -50,7 +50,7 @@ Session::Session() : options_{options_from_environment()} {
 }
 
 RegionSource* Session::add_region(RegionSource region) {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   return &regions_.emplace_back(std::move(region));
 }
 
@@ -61,7 +61,7 @@ bool Session::is_set(std::string_view key) const {
 }
 
 void Session::settle_machine() {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   if (options_.machine.empty()) {
     machine_ = load_machine(std::ranges::any_of(regions_, &RegionSource::lanes) ? "imax3" : kDefaultMachine,
                             options_.settings);
@@ -82,7 +82,7 @@ const Machine& Session::machine() {
 int Session::open_lanes(int wanted) { return std::clamp(wanted, 0, is_set("lanes") ? machine().lanes : kMostLanes); }
 
 const ProgramPtr& Session::program_of(RegionSource& region) {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   if (!region.program) {
     const Clock::time_point begin = Clock::now();
     Warnings given_when_compiled;
@@ -100,7 +100,7 @@ void Session::use(int lane, Work work) {
   if (const int lanes = open_lanes(kMostLanes); lane < 0 || lane >= lanes)
     fail("LANE is {}, but the machine has lanes 0 to {}", lane, lanes - 1);
   Lane& own = lanes_[lane];
-  const std::lock_guard lock{own.mutex};
+  const std::scoped_lock lock{own.mutex};
   if (!own.device) {
     own.device.emplace(machine(), memory_,
                        DeviceOptions{.values = !options_.timing_only,

@@ -102,7 +102,7 @@ std::string summary_text(const Summary& summary) {
         "column 0\n";
   }
   std::vector<Hazard> hazards = summary.hazards.entries();
-  std::stable_partition(hazards.begin(), hazards.end(), [](const Hazard& hazard) { return is_error(hazard.kind); });
+  std::ranges::stable_partition(hazards, [](const Hazard& hazard) { return is_error(hazard.kind); });
   std::map<HazardKind, std::uint64_t> lines;
   for (const Hazard& hazard : hazards) {
     if (++lines[hazard.kind] <= kMostLines) text += hazard.describe();

@@ -96,7 +96,7 @@ Weights Builder::weights(const Weights& tensor, const Dimensions& expected) cons
   if (reading.shape(tensor->shape) != expected) {
     // Say it in the order of the file.
     Dimensions order(expected.size());
-    std::iota(order.begin(), order.end(), 0);
+    std::ranges::iota(order, 0);
     order = reading.shape(order);
     Dimensions in_file = expected;
     for (std::size_t i = 0; i < order.size(); ++i) in_file[order[i]] = expected[i];

@@ -3,6 +3,7 @@
 #include "host/models/keras/keras.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "host/formats/input_file.hpp"
 #include "host/graph/shapes.hpp"
@@ -75,8 +76,8 @@ class Network {
   static void push_arguments(const Layer& layer, Reference at, const Values& values, std::vector<Reference>& pending) {
     if (at.call >= layer.calls.size() || layer.kind == "InputLayer") fail("layer '{}' has no input", layer.name);
     const auto& arguments = layer.calls[at.call].arguments;
-    for (auto argument = arguments.rbegin(); argument != arguments.rend(); ++argument) {
-      const auto* reference = std::get_if<Reference>(&*argument);
+    for (const auto& argument : std::views::reverse(arguments)) {
+      const auto* reference = std::get_if<Reference>(&argument);
       if (reference == nullptr) continue;
       if (values.contains(*reference) && !values.at(*reference))
         fail("its layers form a cycle through '{}'", layer.name);

@@ -17,7 +17,7 @@ using nlohmann::json;
 /// Keras wraps a tuple, an array or a tensor in an object that names its class.
 const json& unwrapped(const json& value) {
   if (value.contains("items")) return value["items"];
-  if (!value.contains("config")) return value;
+  if (!value.contains("config")) return value;  // NOLINT(bugprone-return-const-ref-from-parameter): part of the config
   return value["config"].contains("value") ? value["config"]["value"] : value["config"];
 }
 

@@ -85,7 +85,7 @@ Value flatten(Builder& layer) {
   // Where a Flatten is told that channels come first, it puts them last.
   if (layer.settings.text({"data_format"}, "") == "channels_first" && layer.shape(value).size() > 2) {
     Dimensions axes(layer.shape(value).size());
-    std::iota(axes.begin(), axes.end(), 0);
+    std::ranges::iota(axes, 0);
     std::rotate(axes.begin() + 1, axes.begin() + 2, axes.end());
     value = layer.add(op::Transpose{axes}, value, "channels_last");
   }
@@ -109,6 +109,7 @@ Value concatenate(Builder& layer) {
   if (layer.inputs.empty()) fail("it has no input");
   const bool moved = std::ranges::all_of(layer.inputs, &Value::moved);
   std::vector<NodeId> nodes;
+  nodes.reserve(layer.inputs.size());
   for (const Value value : layer.inputs) nodes.push_back(moved ? value.node : layer.plain(value).node);
   const Index axis = layer.axis({nodes[0], moved}, layer.settings.whole({"axis", "concat_axis"}, -1));
   return {layer.graph.add(layer.name, op::Concat{axis}, nodes), moved};

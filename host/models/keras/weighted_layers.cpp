@@ -88,7 +88,7 @@ Value along(Builder& layer, Index keras_axis, const op::ScaleShift& scale) {
   if (rank == 4 && axis == 3 && !value.moved) return layer.add(scale, layer.moved(value));
   if (axis == 0) fail("it normalises along the batch");
   Dimensions swap(rank);
-  std::iota(swap.begin(), swap.end(), 0);
+  std::ranges::iota(swap, 0);
   std::swap(swap[1], swap[axis]);
   return layer.add(op::Transpose{swap}, layer.add(scale, layer.add(op::Transpose{swap}, value, "swap")), "swap_back");
 }

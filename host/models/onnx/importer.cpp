@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "host/backends/cpu.hpp"
 #include "host/formats/input_file.hpp"
@@ -28,11 +29,11 @@ const Converters::mapped_type* converter_for(std::string_view type) {
 std::set<std::string> keep_needed(std::vector<Node>& nodes, const std::string& result) {
   std::set<std::string> needed{result};
   std::vector<Node> kept;
-  for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
-    if (std::ranges::none_of(node->outputs, [&](const auto& name) { return !name.empty() && needed.contains(name); }))
+  for (Node& node : std::views::reverse(nodes)) {
+    if (std::ranges::none_of(node.outputs, [&](const auto& name) { return !name.empty() && needed.contains(name); }))
       continue;
-    needed.insert(node->inputs.begin(), node->inputs.end());
-    kept.push_back(std::move(*node));
+    needed.insert_range(node.inputs);
+    kept.push_back(std::move(node));
   }
   std::ranges::reverse(kept);
   nodes = std::move(kept);
@@ -55,7 +56,7 @@ void refuse_unknown(const std::vector<Node>& nodes) {
 
 void add_inputs(Scope& scope, const Model& model, const std::set<std::string>& needed, const ModelOptions& options) {
   for (const auto& given : options.constants) {
-    if (std::ranges::count(model.inputs, given.first, &Input::name) == 0) fail("it has no input '{}'", given.first);
+    if (!std::ranges::contains(model.inputs, given.first, &Input::name)) fail("it has no input '{}'", given.first);
   }
   std::vector<std::string> open;
   for (const Input& input : model.inputs) {
@@ -83,7 +84,7 @@ void add_node(Scope& scope, const Node& node, const std::set<std::string>& neede
     if (!node.outputs[index].empty() && needed.contains(node.outputs[index]))
       fail("its output '{}' is used, and Catena computes only a node's first", node.outputs[index]);
   }
-  Call call{scope, node};
+  Call call{scope, node};  // NOLINT(misc-const-correctness): the converter changes it
   scope.values[node.outputs[0]] = (*converter_for(node.type))(call);
   if (call.integer_result) scope.integers.insert(node.outputs[0]);
 }
@@ -92,7 +93,7 @@ Graph import(Model model, const ModelOptions& options) {
   if (model.outputs.empty()) fail("it has no output");
   const std::string result = options.result.empty() ? model.outputs[0] : options.result;
   const std::set<std::string> needed = keep_needed(model.nodes, result);
-  if (model.nodes.empty() && std::ranges::count(model.inputs, result, &Input::name) == 0)
+  if (model.nodes.empty() && !std::ranges::contains(model.inputs, result, &Input::name))
     fail("nothing in it computes '{}'; its outputs are {}", result, fmt::join(model.outputs, ", "));
   refuse_unknown(model.nodes);
   Scope scope{.opset = model.opset};
@@ -182,7 +183,8 @@ void Call::reserve(const Dimensions& sizes) {
   const Index count = count_elements(sizes, "its constant");
   if (count > largest)
     fail("it would make a constant of {}; the limit is {} elements", describe(sizes), grouped(largest));
-  if ((scope_.folded += count) > kMostFolded) fail("the model computes more than {} constants", grouped(kMostFolded));
+  scope_.folded += count;
+  if (scope_.folded > kMostFolded) fail("the model computes more than {} constants", grouped(kMostFolded));
 }
 
 NodeId Call::add(Operation operation, std::vector<NodeId> inputs) {

@@ -97,7 +97,7 @@ NodeId reduce(Call& call, PoolKind kind, Dimensions axes, bool keep) {
   Dimensions order;
   Dimensions result;
   for (Index axis = 0; axis < call.rank(); ++axis) {
-    const bool reduced = std::ranges::count(axes, axis) > 0;
+    const bool reduced = std::ranges::contains(axes, axis);
     if (!reduced) order.push_back(axis);
     if (!reduced || keep) result.push_back(reduced ? 1 : shape[axis]);
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <ranges>
 
 #include "host/graph/shapes.hpp"
 #include "host/models/onnx/importer.hpp"
@@ -85,7 +86,7 @@ NodeId flatten(Call& call) {
 
 Dimensions axes_of(const Call& call, std::size_t input, Index rank) {
   Dimensions axes = call.list("axes", input);
-  for (Index& axis : axes) axis = Call::axis(axis, rank);
+  for (Index& given : axes) given = Call::axis(given, rank);
   return axes;
 }
 
@@ -94,7 +95,7 @@ Dimensions axes_for(const Call& call, std::size_t input, std::size_t count) {
   Dimensions axes = axes_of(call, input, call.rank());
   if (axes.empty() && std::cmp_less_equal(count, call.rank())) {
     axes.resize(count);
-    std::iota(axes.begin(), axes.end(), 0);
+    std::ranges::iota(axes, 0);
   }
   if (axes.size() != count) fail("its lists do not fit the axes of {}", describe(call.shape()));
   return axes;
@@ -105,7 +106,7 @@ NodeId squeeze(Call& call) {
   Dimensions sizes;
   for (Index axis = 0; axis < call.rank(); ++axis) {
     const Index size = call.shape()[axis];
-    if (axes.empty() ? size != 1 : std::ranges::count(axes, axis) == 0) sizes.push_back(size);
+    if (axes.empty() ? size != 1 : !std::ranges::contains(axes, axis)) sizes.push_back(size);
   }
   return call.reshape(call.input(), sizes);
 }
@@ -121,7 +122,7 @@ NodeId unsqueeze(Call& call) {
 
 NodeId transposition(Call& call) {
   Dimensions reversed(call.rank());
-  std::iota(reversed.rbegin(), reversed.rend(), 0);
+  std::ranges::iota(std::views::reverse(reversed), 0);
   return call.add(op::Transpose{call.list("perm", SIZE_MAX, reversed)});
 }
 
@@ -190,7 +191,7 @@ NodeId slice(Call& call) {
   const Dimensions ends = call.list("ends", 2);
   const Dimensions steps = call.list("", 4, Dimensions(starts.size(), 1));
   const Dimensions axes = axes_for(call, 3, starts.size());
-  if (ends.size() != axes.size() || steps.size() != axes.size() || std::ranges::count(steps, 0) > 0)
+  if (ends.size() != axes.size() || steps.size() != axes.size() || std::ranges::contains(steps, 0))
     fail("expected a start, an end and a step other than 0 for each axis");
   NodeId id = call.input();
   Weights values = call.known(0);

@@ -52,6 +52,7 @@ std::vector<Sketch> sketches_of(const WeightFile& file, const Conventions& conve
   };
   const Reading reading = std::ranges::min(readings_of(file, conventions), {}, misfits);
   std::vector<Sketch> sketches;
+  sketches.reserve(file.layers.size());
   for (const StoredLayer& layer : file.layers) sketches.push_back(sketch_of(layer, reading));
   if (file.order == WeightFile::Order::kAsInModel) return sketches;
   std::ranges::stable_sort(sketches, {}, &Sketch::op);

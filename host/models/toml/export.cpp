@@ -175,6 +175,7 @@ std::string architecture_of(const Graph& graph, std::map<std::string, Weights>& 
     const std::size_t saved = files.size();
     const std::string keys = std::visit(Writer{graph, node, names[id], files}, node.operation);
     std::vector<std::string> from;
+    from.reserve(node.inputs.size());
     for (const NodeId input : node.inputs) from.push_back(fmt::format(R"("{}")", names[input]));
     const bool follows = node.inputs.empty() || node.inputs == std::vector{previous};
     // Along an axis, one tensor joins to itself alone.

@@ -58,6 +58,7 @@ const StoredLayer& stored(TomlLayer& layer, std::string_view key = "weights") {
 std::vector<Weights> with_bias(TomlLayer& layer, const std::vector<std::size_t>& ranks, std::string_view expected) {
   const StoredLayer& source = stored(layer);
   std::vector<Weights> tensors;
+  tensors.reserve(source.tensors.size());
   for (const StoredTensor& tensor : source.tensors) tensors.push_back(tensor.value);
   if (layer.entry.find("bias") != nullptr) {
     for (const StoredTensor& tensor : stored(layer, "bias").tensors) tensors.push_back(tensor.value);

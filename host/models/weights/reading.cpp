@@ -110,7 +110,7 @@ std::vector<Reading> readings_of(const WeightFile& file, const Conventions& conv
   const std::string& flatten = conventions.flatten;
   if (!flatten.empty() && flatten != "chw" && flatten != "hwc")
     fail("flatten can be chw or hwc, but not '{}'", flatten);
-  const bool says_channels_first = file.keras_config.find("channels_first") != std::string::npos;
+  const bool says_channels_first = file.keras_config.contains("channels_first");
   std::vector<Reading> readings;
   for (const Axes axes : conventions.axes.empty() ? file.axes : std::vector{parse_axes(conventions.axes)}) {
     const std::optional<bool> known = conventions.theano ? conventions.theano : file.theano;

@@ -60,7 +60,7 @@ constexpr auto kSuffixes = std::to_array<Suffix>({
 bool fits(std::string_view name, std::string_view suffix) {
   if (name.size() <= suffix.size() || !name.ends_with(suffix.substr(1))) return false;
   const char separator = name[name.size() - suffix.size()];
-  return separator == suffix[0] || (suffix[0] == '?' && std::string_view{"/._-"}.find(separator) != std::string::npos);
+  return separator == suffix[0] || (suffix[0] == '?' && std::string_view{"/._-"}.contains(separator));
 }
 
 std::string some_of(std::vector<std::string> names, std::string_view separator = ", ") {
