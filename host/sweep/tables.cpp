@@ -49,7 +49,9 @@ Json figure_columns(const Machine& machine, const Cost& cost) {
 Json point_row(const SweepGrid& grid, const Point& point) {
   Json figures = figure_columns(point.machine, point.total());
   figures["estimated_mm2"] = or_null(estimated_mm2(point.machine));
-  if (!point.layers) std::ranges::fill(figures, Json());
+  for (Json& figure : figures) {
+    if (!point.layers) figure = nullptr;
+  }
   Json row = settings_json(grid, point);
   row.update(figures);
   row["pareto"] = point.pareto;
