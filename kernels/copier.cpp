@@ -1,13 +1,13 @@
 #include "kernels/copier.hpp"
 
 #include <tbb/parallel_for.h>
-#include <tbb/task_arena.h>
 
 #include <algorithm>
 #include <bit>
 #include <cstring>
 #include <limits>
 
+#include "kernels/threads.hpp"
 #include "sim/isa/primitives.hpp"
 
 namespace catena {
@@ -216,7 +216,7 @@ void copy(const Packing& packing, const float* from, float* to, int threads) {
   const Index blocks = copier.blocks();
   const auto shares = static_cast<int>(std::min({Index{threads}, blocks, packing.packed_floats() / kFloatsPerThread}));
   if (shares <= 1) return copier.run(0, blocks);
-  tbb::task_arena{std::min(shares, tbb::this_task_arena::max_concurrency())}.execute([&] {
+  on_threads(shares, [&] {
     tbb::parallel_for(0, shares,
                       [&](int share) { Copier{copier}.run(blocks * share / shares, blocks * (share + 1) / shares); });
   });

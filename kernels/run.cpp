@@ -1,16 +1,19 @@
 #include "kernels/run.hpp"
 
 #include <tbb/parallel_for.h>
-#include <tbb/task_arena.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "kernels/layout.hpp"
 #include "kernels/sequencer.hpp"
+#include "kernels/threads.hpp"
 
 namespace catena {
 namespace {
+
+/// Smaller shares let a thread that is ahead take over from one that is behind.
+constexpr Index kSharesPerWorker = 8;
 
 /// Lanes run side by side.
 void add_lane(Counters& all, const Counters& lane) {
@@ -29,8 +32,9 @@ class StageRun {
       : plan_{plan},
         machine_{machine},
         options_{options},
-        staging_{plan, options.values ? &operands : nullptr, options.weights, options.threads},
-        workers_{static_cast<int>(options.values ? std::min<Index>(options.threads, plan.parts()) : 1)} {}
+        staging_{plan, options.values ? &operands : nullptr, options.weights, options.threads, options.scratch},
+        workers_{static_cast<int>(options.values ? std::min<Index>(options.threads, plan.parts()) : 1)},
+        shares_{static_cast<int>(std::min<Index>(workers_ * kSharesPerWorker, plan.parts()))} {}
 
   Outcome run() {
     outcome_.setup_cycles = std::llround(host_cycles(machine_, plan_.setup_work()));
@@ -79,20 +83,20 @@ class StageRun {
     }
   }
 
-  HazardLog compute(int worker) {
+  HazardLog compute(int share) {
     Device device{machine_,
                   staging_.space,
                   {.timing = false, .engine = options_.engine, .trace = options_.trace, .engines = &plan_.engines()}};
-    launch_share({worker, workers_}, device, [&](const Launch& launch, Index index) {
+    launch_share({share, shares_}, device, [&](const Launch& launch, Index index) {
       const auto watch = watches_.find(index);
       device.launch(launch, watch == watches_.end() ? std::nullopt : std::optional{watch->second});
     });
     return device.hazards();
   }
 
-  [[nodiscard]] bool is_watched(int worker) const {
-    const Sequencer share{plan_, machine_, staging_.addresses, {worker, workers_}};
-    return watches_.lower_bound(share.begin()) != watches_.lower_bound(share.end());
+  [[nodiscard]] bool is_watched(int share) const {
+    const Sequencer launches{plan_, machine_, staging_.addresses, {share, shares_}};
+    return watches_.lower_bound(launches.begin()) != watches_.lower_bound(launches.end());
   }
 
   /// A tracer needs the time first, and then its launches in order. So one task takes all the shares that it watches.
@@ -100,14 +104,17 @@ class StageRun {
     const bool traced = options_.trace != nullptr;
     if (traced) keep_time();
     std::vector<std::vector<int>> tasks(1);
-    for (int worker = 0; worker < workers_; ++worker)
-      (traced && is_watched(worker) ? tasks.front() : tasks.emplace_back()).push_back(worker);
-    std::vector<HazardLog> logs(workers_);
-    tbb::task_arena{std::min(workers_, tbb::this_task_arena::max_concurrency())}.execute([&] {
-      tbb::parallel_for(std::size_t{0}, tasks.size(), [&](std::size_t task) {
-        if (task == 0 && !traced) keep_time();
-        for (const int worker : tasks[task]) logs[worker] = compute(worker);
-      });
+    for (int share = 0; share < shares_; ++share)
+      (traced && is_watched(share) ? tasks.front() : tasks.emplace_back()).push_back(share);
+    std::vector<HazardLog> logs(shares_);
+    on_threads(workers_, [&] {
+      tbb::parallel_for(
+          std::size_t{0}, tasks.size(),
+          [&](std::size_t task) {
+            if (task == 0 && !traced) keep_time();
+            for (const int share : tasks[task]) logs[share] = compute(share);
+          },
+          tbb::simple_partitioner{});
     });
     for (const HazardLog& log : logs) outcome_.hazards.merge(log);
   }
@@ -117,6 +124,7 @@ class StageRun {
   const RunOptions& options_;
   Staging staging_;
   int workers_;
+  int shares_;
   std::map<Index, Watch> watches_;  ///< by launch
   Outcome outcome_;
 };

@@ -12,6 +12,7 @@ struct RunOptions {
   Tracer* trace = nullptr;
   const PackedWeights* weights = nullptr;  ///< from pack_weights(); without them, each run packs the weights again
   std::function<void()> poll;              ///< called before each launch, on any thread; it may throw to stop the run
+  Scratch* scratch = nullptr;              ///< spares a series of runs the cost of fresh memory
 };
 
 struct Outcome {

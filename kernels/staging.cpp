@@ -25,8 +25,9 @@ PackedWeights pack_weights(const Plan& plan, const Operands& operands) {
   return weights;
 }
 
-Staging::Staging(const Plan& plan, const Operands* operands, const PackedWeights* weights, int threads)
-    : plan_{plan}, weights_{weights}, threads_{threads} {
+Staging::Staging(const Plan& plan, const Operands* operands, const PackedWeights* weights, int threads,
+                 Scratch* scratch)
+    : plan_{plan}, weights_{weights}, threads_{threads}, copies_{scratch != nullptr ? *scratch : own_} {
   if (operands != nullptr) {
     const PerBuffer<Index>& floats = plan.outline().floats;
     validate(
@@ -52,8 +53,9 @@ Staging::Staging(const Plan& plan, const Operands* operands, const PackedWeights
 void Staging::allocate(Buffer buffer) {
   if (!writable_[buffer].empty()) return;
   const Index floats = plan_.outline().floats[buffer];
-  copies_[buffer] = Block{static_cast<std::size_t>(floats * kFloatBytes)};
-  contents_[buffer] = writable_[buffer] = copies_[buffer].floats();
+  if (std::ssize(copies_[buffer].floats()) < floats)
+    copies_[buffer] = Block{static_cast<std::size_t>(floats * kFloatBytes)};
+  contents_[buffer] = writable_[buffer] = copies_[buffer].floats().first(floats);
   // Only a plan that loads its own output can see what the buffer held.
   if (plan_.outline().drains_every_launch) std::ranges::fill(writable_[buffer], 0);
 }

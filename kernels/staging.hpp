@@ -20,11 +20,15 @@ class PackedWeights {
 /// Reads only `operands.second` and `operands.bias`. A run still needs both, since a plan may read them where they lie.
 PackedWeights pack_weights(const Plan& plan, const Operands& operands);
 
+/// Room for the copies of one run at a time.
+using Scratch = PerBuffer<Block>;
+
 /// A plan's tensors where the array can reach them, with the copies that the host had to pack.
 class Staging {
  public:
   /// Without `operands` it only chooses addresses.
-  Staging(const Plan& plan, const Operands* operands, const PackedWeights* weights, int threads);
+  Staging(const Plan& plan, const Operands* operands, const PackedWeights* weights, int threads,
+          Scratch* scratch = nullptr);
 
   void unpack() const { copy_all(true); }
 
@@ -38,7 +42,8 @@ class Staging {
   const Plan& plan_;
   const PackedWeights* weights_;
   int threads_;
-  PerBuffer<Block> copies_;
+  Scratch own_;
+  Scratch& copies_;
   PerBuffer<std::span<const float>> contents_;
   PerBuffer<std::span<float>> writable_;
 };

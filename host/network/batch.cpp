@@ -52,6 +52,7 @@ double Batch::simulate(NodeId id, const PlacedLayer& placed, Tracer* trace, std:
   operands.output = output;
   RunOptions options = setting_.run;
   options.trace = trace;
+  options.scratch = &scratch_;
   if (placed.weights) options.weights = &*placed.weights;
   return seconds_of([&] {
     const Outcome outcome = catena::run(*placed.plan, setting_.machine, operands, options);

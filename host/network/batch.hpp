@@ -51,6 +51,7 @@ class Batch {
   const Setting& setting_;
   std::vector<Block> buffers_;
   Block reference_;
+  Scratch scratch_;
 };
 
 }  // namespace catena

@@ -1,13 +1,13 @@
 #include "host/network/network.hpp"
 
 #include <tbb/parallel_pipeline.h>
-#include <tbb/task_arena.h>
 
 #include <bit>
 #include <cmath>
 
 #include "host/formats/input_file.hpp"
 #include "host/network/scoring.hpp"
+#include "kernels/threads.hpp"
 
 namespace catena {
 namespace {
@@ -56,7 +56,7 @@ class NetworkRun {
       job_.recording->start(Journal::Kind::kNetwork, result_.machine);
     }
     // Whole batches share out better than the parts of a layer, once there are enough of them.
-    const int threads = std::min(setting_.run.threads, tbb::this_task_arena::max_concurrency());
+    const int threads = std::min(setting_.run.threads, available_threads());
     const int workers = batches >= 2 * threads ? threads : 1;
     if (workers > 1) setting_.run.threads = 1;
     std::vector<Batch> rooms;
@@ -72,7 +72,7 @@ class NetworkRun {
     } else {
       Index next = 0;
       const auto source = [&](tbb::flow_control& flow) { return next < batches ? read(next++) : (flow.stop(), next); };
-      tbb::task_arena{workers}.execute([&] {
+      on_threads(workers, [&] {
         tbb::parallel_pipeline(workers, tbb::make_filter<void, Index>(tbb::filter_mode::serial_in_order, source) &
                                             tbb::make_filter<Index, Index>(tbb::filter_mode::parallel, compute) &
                                             tbb::make_filter<Index, void>(tbb::filter_mode::serial_in_order, sum));

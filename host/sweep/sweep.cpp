@@ -1,13 +1,13 @@
 #include "host/sweep/sweep.hpp"
 
 #include <tbb/parallel_for.h>
-#include <tbb/task_arena.h>
 
 #include <mutex>
 
 #include "host/sweep/page.hpp"
 #include "host/sweep/tables.hpp"
 #include "host/sweep/wire.hpp"
+#include "kernels/threads.hpp"
 #include "sim/error.hpp"
 #include "sim/machine/machine_file.hpp"
 
@@ -94,8 +94,7 @@ void Sweep::run(int threads, const Progress& progress, const std::function<void(
     layers ? record(points[index], std::move(*layers)) : record_error(points[index], message, false);
     if (progress) progress(++done, grid_.points.size());
   };
-  tbb::task_arena{std::min(threads, tbb::this_task_arena::max_concurrency())}.execute(
-      [&] { tbb::parallel_for(std::size_t{0}, points.size(), time_point, tbb::simple_partitioner{}); });
+  on_threads(threads, [&] { tbb::parallel_for(std::size_t{0}, points.size(), time_point, tbb::simple_partitioner{}); });
 }
 
 void Sweep::finish() {

@@ -210,10 +210,13 @@ void ChainRunner::add_rows(Word line, Word lines, Word first_line) {
     const Stream added = group.stores && addend(chain) != kNoNode ? accesses_[chain.addend] : Stream{};
     const Stream out = group.stores ? accesses_[chain.store] : result(group.first);
     for (Word at = line; at < line + lines; ++at) {
-      const auto term = [&](const Stream& stream) { return ChainRow::Term{stream.at(at), stream.inner != 0}; };
-      rows_[(at - line) * members_.size() + member] = {term(seed), term(added),
-                                                       out.at(group.stores ? at : at - first_line),
-                                                       group.stores && chain.rectified != kNoNode};
+      ChainRow& row = rows_[(at - line) * members_.size() + member];
+      row.seed.data = seed.at(at);
+      row.seed.moves = seed.inner != 0;
+      row.addend.data = added.at(at);
+      row.addend.moves = added.inner != 0;
+      row.out = out.at(group.stores ? at : at - first_line);
+      row.rectify = group.stores && chain.rectified != kNoNode;
     }
   }
 }
