@@ -122,9 +122,10 @@ std::string plain_digits(std::string text, char delimiter) {
   std::erase_if(text, [](char letter) { return letter == '\''; });
   const std::size_t mark = text.find_first_of("., ");
   if (mark == std::string::npos) return text;
+  const bool exponent = text.find_first_of("eE") != std::string::npos;
   const char sign = text[mark];
   const bool three_digits = std::min(text.find_first_not_of("0123456789", mark + 1), text.size()) == mark + 4;
-  if (three_digits && mark <= 3 && text[0] != '0') {
+  if (three_digits && !exponent && mark <= 3 && text[0] != '0') {
     if (text.substr(mark + 1) == "000" && sign != ' ' && sign != delimiter)
       fail("'{}' may be {} or {}000\n  save the list without separators of thousands", text, text.substr(0, mark),
            text.substr(0, mark));
@@ -207,9 +208,10 @@ char delimiter_of(std::string_view text) {
   });
 }
 
-/// A title, a comment or an empty row.
+/// A title, a comment, an empty row or a spreadsheet's totals.
 bool is_remark(const Cells& cells, bool headed) {
-  if (cells[0].starts_with('#')) return true;
+  constexpr std::array<std::string_view, 4> kTotals{"total", "totals", "subtotal", "grandtotal"};
+  if (cells[0].starts_with('#') || std::ranges::contains(kTotals, letters_of(cells[0]))) return true;
   if (!headed) return numbers_in(cells) < 3;
   const auto filled = std::ranges::count_if(cells, [](const std::string& cell) { return !cell.empty(); });
   // A layer with another delimiter than the rest is one cell, and must not pass for a title.

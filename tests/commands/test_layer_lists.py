@@ -30,11 +30,12 @@ def macs_of(text):
         "sep=;\n" + CLEAN.replace(",", ";").replace(" 20;", "20,0;"),
         "My network,2027\n\n" + HEADING + ",,,,\nStage 1,\n# a note, with 3, 4\n" + LAYERS + "\n\n",
         CLEAN.replace(",\n", "\n").replace("1200", '"1,200"').replace("20,", "20.0,", 1),
+        CLEAN.replace("1200", "1.200E+03") + "Total:, 21, 13, 4, 3, 1204, 18, 3,\n",
         CLEAN.replace("IFMAP Height", "IFMAP Width").replace("2,\n", "2,,,110,#dw\n"),
         "Strides,Layer,Filters,Channels,Filter Width,Filter Height,IFMAP Width,IFMAP Height\n"
         "2,first,8,4,2,3,12,20\n1,second,10,1200,1,1,1,1",
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_a_list_reads_the_same_however_it_was_saved(text):
     assert macs_of(text) == MACS
