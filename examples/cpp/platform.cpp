@@ -116,7 +116,7 @@ int sc_main(int argc, char** argv) {
   const catena::Machine machine = catena::load_machine("imax2");
   catena::ArrayModule array{"array", machine};
   Memory memory{"memory", nanoseconds(1, 50)};
-  Camera camera{"camera", nanoseconds(2, 20)};
+  Camera camera{"camera", nanoseconds(2, 100)};
   Processor processor{"processor", array.done()};
   array.memory.bind(memory.socket);
   camera.socket.bind(memory.socket);
