@@ -81,10 +81,17 @@ void Batch::run(const Deployment* deployment, bool fed, Recording* recording) {
       if (checks && reference_.size < values(id).size_bytes()) reference_ = Block{values(id).size_bytes()};
       const std::span<float> output = checks ? reference_.floats().first(values(id).size()) : values(id);
       Contribution& share = result.contributions[name];
-      share.seconds = about(fmt::format("layer '{}'", graph[id].name), [&] {
-        return backend ? backend->compute(layer(id, output))
-                       : simulate(id, (*deployment)[id], trace, output, result.cost);
-      });
+      try {
+        share.seconds = about(fmt::format("layer '{}'", graph[id].name), [&] {
+          return backend ? backend->compute(layer(id, output))
+                         : simulate(id, (*deployment)[id], trace, output, result.cost);
+        });
+      } catch (const Error& error) {
+        // A GPU that is too small, say, costs the run only its check.
+        if (!checks || name != "cudnn") throw;
+        if (gpu_failure.empty()) gpu_failure = error.what();
+        continue;
+      }
       if (checks && !(on_host && name != "cudnn" && first != "cudnn"))
         share.difference.emplace().add(values(id), output);
     }

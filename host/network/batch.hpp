@@ -42,6 +42,7 @@ class Batch {
   std::vector<LayerResult> layers;  ///< costs and contributions, of the nodes that do work
   HazardLog hazards;
   int threads = 0;
+  std::string gpu_failure;  ///< why cuDNN could not check some layer
 
  private:
   [[nodiscard]] Layer layer(NodeId id, std::span<float> output) const;

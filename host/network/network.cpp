@@ -155,6 +155,7 @@ class NetworkRun {
         (name == "cgra" ? busy_[number % busy_.size()] : result_.participants[name].seconds) += share.seconds;
       }
     }
+    if (!batch.gpu_failure.empty()) result_.participants["cudnn"].unavailable = batch.gpu_failure;
     result_.hazards.merge(batch.hazards);
     result_.threads = std::max(result_.threads, batch.threads);
     if (setting_.run.values) {
