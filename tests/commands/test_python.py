@@ -129,7 +129,8 @@ def test_threads_share_a_machine_and_a_model():
 
 @pytest.mark.parametrize("threads", [1, 2])
 def test_another_thread_runs_meanwhile_and_ctrl_c_stops_the_work(threads):
-    """The convolution would take hours."""
+    """The convolution would take minutes."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
     x, w = np.zeros((1, 64, 800, 800), np.float32), np.zeros((512, 64, 127, 127), np.float32)
     threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
     start = time.monotonic()
