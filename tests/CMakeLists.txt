@@ -10,6 +10,8 @@ target_link_libraries(test_support PUBLIC catena_cc GTest::gmock rapidcheck)
 target_compile_definitions(test_support PUBLIC CATENA_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # The tests' own code is quick to run and slow to optimise.
 target_compile_options(test_support PUBLIC -O1)
+# RapidCheck uses std::aligned_storage.
+target_compile_options(test_support PUBLIC $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 
 # catena_test(NAME sources...) is one program of GoogleTest cases.
 function(catena_test name)

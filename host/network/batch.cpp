@@ -62,6 +62,31 @@ double Batch::simulate(NodeId id, const PlacedLayer& placed, Tracer* trace, std:
   });
 }
 
+void Batch::compute(NodeId id, const Deployment* deployment, Tracer* trace) {
+  LayerResult& result = layers.emplace_back();
+  // What the array leaves to the host is the cpu backend's own code, so comparing the two would prove nothing.
+  const bool on_host = deployment != nullptr && !(*deployment)[id].plan;
+  const std::string& first = setting_.backends[0].first;
+  for (const auto& [name, backend] : setting_.backends) {
+    const bool checks = name != first;
+    if (checks && reference_.size < values(id).size_bytes()) reference_ = Block{values(id).size_bytes()};
+    const std::span<float> output = checks ? reference_.floats().first(values(id).size()) : values(id);
+    Contribution& share = result.contributions[name];
+    try {
+      share.seconds = about(fmt::format("layer '{}'", setting_.graph[id].name), [&] {
+        return backend ? backend->compute(layer(id, output))
+                       : simulate(id, (*deployment)[id], trace, output, result.cost);
+      });
+    } catch (const Error& error) {
+      // A GPU that is too small, say, costs the run only its check.
+      if (!checks || name != "cudnn") throw;
+      if (gpu_failure.empty()) gpu_failure = error.what();
+      continue;
+    }
+    if (checks && !(on_host && name != "cudnn" && first != "cudnn")) share.difference.emplace().add(values(id), output);
+  }
+}
+
 void Batch::run(const Deployment* deployment, bool fed, Recording* recording) {
   const Graph& graph = setting_.graph;
   layers.clear();
@@ -72,29 +97,7 @@ void Batch::run(const Deployment* deployment, bool fed, Recording* recording) {
     if (!does_work(graph[id])) continue;
     if (setting_.run.poll) setting_.run.poll();
     Tracer* const trace = recording != nullptr && deployment != nullptr ? record(id, *deployment, *recording) : nullptr;
-    LayerResult& result = layers.emplace_back();
-    // What the array leaves to the host is the cpu backend's own code, so comparing the two would prove nothing.
-    const bool on_host = deployment != nullptr && !(*deployment)[id].plan;
-    const std::string& first = setting_.backends[0].first;
-    for (const auto& [name, backend] : setting_.backends) {
-      const bool checks = name != first;
-      if (checks && reference_.size < values(id).size_bytes()) reference_ = Block{values(id).size_bytes()};
-      const std::span<float> output = checks ? reference_.floats().first(values(id).size()) : values(id);
-      Contribution& share = result.contributions[name];
-      try {
-        share.seconds = about(fmt::format("layer '{}'", graph[id].name), [&] {
-          return backend ? backend->compute(layer(id, output))
-                         : simulate(id, (*deployment)[id], trace, output, result.cost);
-        });
-      } catch (const Error& error) {
-        // A GPU that is too small, say, costs the run only its check.
-        if (!checks || name != "cudnn") throw;
-        if (gpu_failure.empty()) gpu_failure = error.what();
-        continue;
-      }
-      if (checks && !(on_host && name != "cudnn" && first != "cudnn"))
-        share.difference.emplace().add(values(id), output);
-    }
+    compute(id, deployment, trace);
   }
 }
 

@@ -47,6 +47,8 @@ class Batch {
  private:
   [[nodiscard]] Layer layer(NodeId id, std::span<float> output) const;
   Tracer* record(NodeId id, const Deployment& deployment, Recording& recording) const;
+  /// One layer, on every backend.
+  void compute(NodeId id, const Deployment* deployment, Tracer* trace);
   double simulate(NodeId id, const PlacedLayer& placed, Tracer* trace, std::span<float> output, Cost& cost);
 
   const Setting& setting_;

@@ -4,8 +4,6 @@
 
 namespace catena {
 
-using Kind = ValueInfo::Kind;
-
 bool Router::holds(int row, Value value) {
   return std::ranges::any_of(grid_.row(row), [&](const CellState& cell) {
     return std::ranges::find(cell.registers, value) != cell.registers.end();
@@ -73,7 +71,7 @@ void Router::deliver(const Site& site, Value value, bool folded) {
   const int last = folded ? site.cell.row : site.cell.row - 1;
   if (info.constant()) return hold_constant(site, value, (last + grid_.rows()) % grid_.rows());
   if (info.cell.row < site.cell.row && !holds(info.cell.row, value)) {
-    claim(site, value, kAluRegister + (info.kind == Kind::kMex ? info.port : 0));
+    claim(site, value, kAluRegister + (info.kind == ValueInfo::Kind::kMex ? info.port : 0));
   }
   for (int row = info.cell.row + 1; row <= last; ++row) pass(site, value, row);
 }

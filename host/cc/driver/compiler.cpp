@@ -139,7 +139,7 @@ std::optional<std::string> preprocess(const Invocation& invocation, const fs::pa
   print(warnings);
 
   const bool lists_only =
-      std::ranges::count(invocation.preprocess, "-M") + std::ranges::contains(invocation.preprocess, "-MM");
+      std::ranges::contains(invocation.preprocess, "-M") || std::ranges::contains(invocation.preprocess, "-MM");
   const bool lists_too = invocation.has("-MD") || invocation.has("-MMD");
   const fs::path object =
       invocation.output.empty() || lists_only ? source.filename().replace_extension(".o") : fs::path{invocation.output};
