@@ -56,7 +56,7 @@ inline void multiply_add(ProgramBuilder& p, int row, Columns& sums, Operand shar
   multiply_add(p, row, sums, std::array{shared, shared, shared, shared}, own);
 }
 
-/// max(value, 0) in two rows from `row`, by its sign bit. A NaN passes, and loses its sign.
+/// max(value, 0) in two rows from `row`. A NaN passes, and loses its sign.
 void rectify(ProgramBuilder& p, int row, Columns& values);
 
 /// A folded store reads `at` from its own row, so it cannot share an offset selector with its cell's load. This takes

@@ -1,7 +1,5 @@
 #include "kernels/tile_program.hpp"
 
-#include <limits>
-
 #include "sim/error.hpp"
 
 namespace catena {
@@ -236,17 +234,25 @@ class TileBuilder {
                                 .range = {top, made_.output_length, p_.literal(1)},
                                 .cell = Cell{row_, column}});
     }
-    const Value least = p_.literal(both_lanes(-std::numeric_limits<float>::infinity()));
+    const Value least = p_.literal(both_lanes(lane::kMinusInfinity));
     return next_row([&](int i) { return ExeCall{Op::kCmov, made_.keep, earlier[i], least}; });
+  }
+
+  /// Loads a tap and clears the sign of its NaNs, which are then the largest of floats.
+  Columns load_comparable(Index term) {
+    const Columns taps = load_channels(term);
+    const Value least = p_.literal(both_lanes(lane::kMinusInfinity));
+    const Columns signs = next_row([&](int i) {
+      return ExeCall{.op = Op::kCmpGt, .a = taps[i], .b = least, .shift = Shift::kSll, .e = p_.literal(31)};
+    });
+    return next_row([&](int i) { return ExeCall{.a = taps[i], .logic = Logic::kXor, .d = signs[i]}; });
   }
 
   /// Floats are ordered as their bits are, unless either is negative: then the order is the reverse.
   Columns take_maxima() {
-    Columns most = g_.passes > 1 ? reload_maxima() : load_channels(0);
+    Columns most = g_.passes > 1 ? reload_maxima() : load_comparable(0);
     for (Index term = g_.passes > 1 ? 0 : 1; term < g_.depth(); ++term) {
-      const bool ports_taken = g_.passes == 1 && term == 1;
-      if (ports_taken) ++row_;
-      const Columns next = load_channels(term);
+      const Columns next = load_comparable(term);
       const Columns reverse = next_row([&](int i) {
         return ExeCall{.a = most[i], .logic = Logic::kOr, .d = next[i], .shift = Shift::kSrl, .e = p_.literal(31)};
       });

@@ -11,7 +11,7 @@ void bare_product(const MatmulShape& shape, const Operands& operands);
 
 /// Zero counts as +1.
 std::vector<float> signs_of(std::span<const float> values);
-/// As on the array, the sign bit decides, also of a NaN.
+/// A NaN passes.
 void apply_relu(std::span<float> values);
 
 void evaluate(const Layer& layer);

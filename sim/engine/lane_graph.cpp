@@ -36,9 +36,15 @@ class Lowering {
       a = graph_[a].in[2];
       b = c;
     }
-    if (primitive == Primitive::kSelect && is_float_less(a, c, b)) {
+    if (primitive == Primitive::kXor && is_sign_of_nan(b, a)) {
+      primitive = Primitive::kUnsignNan;
+      b = c;
+    }
+    if (const NodeId tap = first_of(b, Primitive::kUnsignNan, constant(0));
+        primitive == Primitive::kSelect && tap != kNoNode && is_float_less(a, c, b)) {
       primitive = Primitive::kLargerFloat;
       a = std::exchange(c, constant(0));
+      b = tap;
     }
     Shape shape = std::max({graph_[a].shape, graph_[b].shape, graph_[c].shape});
     const bool linear = (primitive >= Primitive::kAdd3 && primitive <= Primitive::kSub) ||
@@ -99,6 +105,12 @@ class Lowering {
     const NodeId x = graph_[node].in[2];
     const NodeId both = first_of(flag, Primitive::kShiftRight, constant(31));
     return first_of(first_of(both, Primitive::kAnd, x), Primitive::kAdd, constant(lane::kFractionBits)) == x;
+  }
+
+  /// Whether `sign` is (x > kMinusInfinity) << 31.
+  bool is_sign_of_nan(NodeId sign, NodeId x) {
+    const NodeId flag = first_of(sign, Primitive::kShiftLeft, constant(31));
+    return first_of(flag, Primitive::kGreater, constant(lane::kMinusInfinity)) == x;
   }
 
   /// Whether `flag` is (x < y) ^ (x | y) >> 31.

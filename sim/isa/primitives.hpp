@@ -67,6 +67,7 @@ enum class Primitive : std::uint8_t {
   kWidenHigh,
   // No opcodes: the vector engine finds these among several operations.
   kRectify,
+  kUnsignNan,
   kLargerFloat,
   // Conditions.
   kConditionIndex,
@@ -82,6 +83,8 @@ namespace lane {
 /// Adding the first to a float's bits flips the sign of a NaN, and of nothing else.
 inline constexpr Word kFractionBits = 0x007fffff;
 inline constexpr Word kMagnitudeBits = 0x7fffffff;
+/// Only NaNs with a sign have larger bits.
+inline constexpr Word kMinusInfinity = 0xff800000;
 
 // The vector engine's loops only vectorise if everything here is inlined into them.
 #define CATENA_LANE [[gnu::always_inline]] constexpr
@@ -104,6 +107,8 @@ CATENA_LANE Word shift_right(Word x, Word n) { return n < 32 ? x >> (n & 31) : 0
 CATENA_LANE Word shift_signed(Word x, Word n) {
   return static_cast<Word>(static_cast<std::int32_t>(x) >> least(n, 31));
 }
+CATENA_LANE Word unsign_nan(Word x) { return x ^ flag(x > kMinusInfinity) << 31; }
+CATENA_LANE Word larger_float(Word x, Word y) { return choose(-flag(x < y) ^ shift_signed(x | y, 31), y, x); }
 CATENA_LANE float nibble(Word x, Word n) { return static_cast<float>(static_cast<int>(x >> (n & 7) * 4 & 15) - 8); }
 
 template <class F>
@@ -176,7 +181,8 @@ CATENA_LANE Word evaluate(Primitive primitive, Word a, Word b, Word c) {
     case kWidenLow: return widen(low(a));
     case kWidenHigh: return widen(high(a));
     case kRectify: return a & kMagnitudeBits & ~shift_signed((a + kFractionBits) & a, 31);
-    case kLargerFloat: return choose(-flag(a < b) ^ shift_signed(a | b, 31), b, a);
+    case kUnsignNan: return unsign_nan(a);
+    case kLargerFloat: return larger_float(a, unsign_nan(b));
     case kConditionIndex: return (a & 1) << 2 | (b & 1) << 1 | (c & 1);
     case kCondition: return c >> ((a & 1) << 3 | (b & 7)) & 1;
   }

@@ -126,10 +126,13 @@ def test_a_nan_passes_through_a_network_on_the_array(last):
     assert np.isnan(np.load("y.npy")).ravel().tolist()[:4] == [True, True, False, False]
 
 
-def test_a_maximum_that_loses_a_nan_fails_the_cross_check():
-    model = Model(1, 1, 2, 2)
-    model("MaxPool", "x", kernel_shape=[2, 2])
-    np.save("x", np.array([[1, -np.nan], [2, 3]], "f4"))
-    done = catena("run", model.save(), "--input", "x.npy", "--check", "cpu")
-    assert done.returncode == 1
-    assert "first disagree in layer 'maxpool0'" in done.stderr
+@pytest.mark.parametrize("side", [2, 5], ids=["one pass", "several"])
+def test_a_maximum_keeps_a_nan_of_either_sign_at_any_tap(side):
+    taps = side * side
+    x = np.random.default_rng(1).standard_normal((3, taps, taps)).astype("f4")
+    x[:, range(taps), range(taps)] = np.array([[np.nan], [-np.nan], [-np.inf]], "f4")
+    np.save("x", x.reshape(1, -1, side, side))
+    model = Model(1, 3 * taps, side, side)
+    model("MaxPool", "x", kernel_shape=[side, side])
+    assert catena("run", model.save(), "--input", "x.npy", "--output", "y.npy", "--check", "cpu").returncode == 0
+    np.testing.assert_array_equal(np.load("y.npy").ravel(), x.max(2).ravel())
