@@ -14,6 +14,9 @@ constexpr Word kScratchIterations = 4096;
 constexpr Word kRowsAtOnce = 24;
 /// Short lines are gathered up to this many iterations, which still fit the first-level cache.
 constexpr Word kGatheredIterations = 128;
+constexpr std::size_t kStreams = 8;
+constexpr std::size_t kFewRows = 8;
+constexpr std::size_t kLongLine = 256;
 
 /// Adding a product to -0 gives exactly the product, even a zero.
 const Stream& no_seed() {
@@ -246,6 +249,30 @@ void ChainRunner::find_sources(const Group& group, Word line, Word lines) {
   }
 }
 
+/// Few rows over many separate sources wait for memory, whose prefetcher follows only a few streams. So they take the
+/// sources a few at a time, in the same order.
+void ChainRunner::multiply(std::size_t length) {
+  const std::size_t rows = rows_.size();
+  const auto bytes = static_cast<std::ptrdiff_t>(length * kWordBytes);
+  const auto near = [&](const std::byte* a, const std::byte* b) { return std::abs(b - a) < bytes; };
+  std::span<const std::byte* const> sources = sources_;
+  const Word* coefficients = coefficients_.data();
+  if (sources.size() > 2 * kStreams && rows <= kFewRows && length >= kLongLine &&
+      std::ranges::adjacent_find(sources, near) == sources.end()) {
+    const std::size_t pitch = length + kApplyStep;
+    partial_sums_.resize(std::max(partial_sums_.size(), rows * pitch));
+    std::array<ChainRow, kFewRows> partial;
+    for (; sources.size() > kStreams; sources = sources.subspan(kStreams), coefficients += kStreams * rows) {
+      for (std::size_t row = 0; row < rows; ++row) {
+        auto* const sums = reinterpret_cast<std::byte*>(&partial_sums_[row * pitch]);
+        partial[row] = {.seed = std::exchange(rows_[row].seed, {sums, true}), .out = sums};
+      }
+      simd_.multiply_add({sources.first(kStreams), std::span{partial}.first(rows), coefficients, length});
+    }
+  }
+  simd_.multiply_add({sources, rows_, coefficients, length});
+}
+
 void ChainRunner::run_panel(int panel, Word first_line, Word lines) {
   members_.clear();
   bool coefficients_move = false;
@@ -273,8 +300,7 @@ void ChainRunner::run_panel(int panel, Word first_line, Word lines) {
     if (line == first_line || sources_move) find_sources(leader, line, long_lines);
     if (line == first_line || coefficients_move || count < together) pack(line, rows, adjoining);
     add_rows(line, rows, first_line);
-    simd_.multiply_add(
-        {sources_, rows_, coefficients_.data(), std::size_t{count_} * long_lines * leader.step / kWordBytes});
+    multiply(std::size_t{count_} * long_lines * leader.step / kWordBytes);
   }
 }
 

@@ -74,6 +74,7 @@ class ChainRunner {
   [[nodiscard]] bool interleaves(const Bound& first, const Bound& other, int offset) const;
   [[nodiscard]] bool can_store(int index, const Group& group, int offset, const ChipMemory& memory) const;
   void add_group(int first, const ChipMemory& memory);
+  void multiply(std::size_t length);
   void run_panel(int panel, Word first_line, Word lines);
   [[nodiscard]] bool lines_adjoin(const Group& group) const;
   void find_sources(const Group& group, Word line, Word lines);
@@ -97,6 +98,7 @@ class ChainRunner {
   std::vector<ChainRow> rows_;
   std::vector<Word> coefficients_;
   std::vector<Word> gathered_;
+  std::vector<Word> partial_sums_;
 };
 
 }  // namespace catena

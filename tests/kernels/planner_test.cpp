@@ -192,22 +192,35 @@ TEST(Planner, ThreadsTheStepEngineAndTimingOnlyChangeNoBitAndNoCycle) {
   EXPECT_EQ(run(*plan, machine, {}, {.values = false}).counters, first.counters);
 }
 
-TEST(Planner, TheEnginesAgreeOnMaximaAndReluOfSpecialValues) {
+void expect_the_engines_to_agree(const Kernel& kernel, auto vector) {
   const Machine machine = load_machine();
+  const auto plan = Planner{machine}.plan(kernel);
+  auto step = vector;
+  run(*plan, machine, vector.operands());
+  run(*plan, machine, step.operands(), {.engine = EngineKind::kStep});
+  EXPECT_TRUE(std::ranges::equal(std::as_bytes(std::span{vector.output}), std::as_bytes(std::span{step.output})));
+}
+
+TEST(Planner, TheEnginesAgreeOnMaximaAndReluOfSpecialValues) {
   const auto check = [&](const auto& shape) {
-    const auto plan = Planner{machine}.plan(shape);
     Data vector{shape};
     constexpr std::array kSpecial{0.0F, -0.0F, INFINITY, -INFINITY, NAN, -NAN, 1e-40F, -1e-40F, 7.0F};
     for (std::size_t at = 0; at < vector.first.size(); ++at) {
       if (vector.first[at] > 0) vector.first[at] = kSpecial[at % kSpecial.size()];
     }
-    Data step = vector;
-    run(*plan, machine, vector.operands());
-    run(*plan, machine, step.operands(), {.engine = EngineKind::kStep});
-    EXPECT_TRUE(std::ranges::equal(std::as_bytes(std::span{vector.output}), std::as_bytes(std::span{step.output})));
+    expect_the_engines_to_agree(shape, vector);
   };
   check(PoolShape{PoolShape::Kind::kMax, 3, {21, 22}, {2, 2}, {1, 2}});
   check(ElementwiseShape{.size = 1000, .ceiling = 6});
+}
+
+TEST(Planner, TheEnginesAgreeOnFewLinesTimesAWideMatrix) {
+  for (const Index lines : {1, 3, 8}) {
+    for (const Index depth : {21, 150}) {
+      const MatmulShape shape{.rows = lines, .depth = depth, .columns = 2100, .bias = true, .relu = true};
+      expect_the_engines_to_agree(shape, Data{shape});
+    }
+  }
 }
 
 TEST(Planner, RemembersAPlanByItsShape) {
