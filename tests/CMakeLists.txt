@@ -36,6 +36,8 @@ catena_test(host
 # A program of its own, since SystemC elaborates only once.
 catena_test(systemc host/systemc_test.cpp)
 target_link_libraries(systemc_test PRIVATE catena::systemc)
+# The address sanitizer's shadow stack does not survive the end of a SystemC thread.
+set_property(TEST systemc PROPERTY ENVIRONMENT ASAN_OPTIONS=detect_stack_use_after_return=0)
 if(TARGET catena_cudnn)
   catena_test(cudnn host/cudnn_test.cpp)
   target_link_libraries(cudnn_test PRIVATE catena_cudnn_descriptors)
