@@ -51,6 +51,15 @@ catena_test(kernels
   kernels/tiling_test.cpp)
 add_subdirectory(fuzz)
 
+# Two types of one name would share their inline functions at link time, in silence. In one unit they do not compile.
+file(GLOB_RECURSE headers RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS ../sim/*.hpp ../kernels/*.hpp ../host/*.hpp)
+list(FILTER headers EXCLUDE REGEX "/(cudnn|python)/")
+list(TRANSFORM headers REPLACE ".+" "#include \"\\0\"\n")
+string(JOIN "" includes ${headers})
+file(CONFIGURE OUTPUT all_headers.cpp CONTENT "${includes}")
+add_library(all_headers OBJECT ${CMAKE_CURRENT_BINARY_DIR}/all_headers.cpp)
+target_link_libraries(all_headers PRIVATE catena::models catena::systemc catena_cc catena_sweep)
+
 add_test(NAME commands COMMAND ${CATENA_PYTHON} -B -m pytest WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_property(TEST commands PROPERTY ENVIRONMENT
   CATENA_PROGRAM=$<TARGET_FILE:catena> PYTHONPATH=${PROJECT_BINARY_DIR}/python)

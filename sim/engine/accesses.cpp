@@ -5,8 +5,8 @@
 
 namespace catena {
 
-using Kind = Node::Kind;
-using Shape = Node::Shape;
+using Kind = LaneNode::Kind;
+using Shape = LaneNode::Shape;
 
 Accesses::Accesses(const Program& program, const LaneGraph& graph, const AffineValues& values)
     : program_{program}, graph_{graph}, streams_(graph.size()), bytes_(graph.size()) {
@@ -16,8 +16,8 @@ Accesses::Accesses(const Program& program, const LaneGraph& graph, const AffineV
     if (program.areas[area].stored) stored_.push_back({area});
   }
   int last_statement = -1;
-  for (NodeId id = 0; id < std::ssize(graph); ++id) {
-    const Node& node = graph[id];
+  for (LaneId id = 0; id < std::ssize(graph); ++id) {
+    const LaneNode& node = graph[id];
     if (node.shape == Shape::kUniform) {
       // Only ever read.
       streams_[id].data = reinterpret_cast<std::byte*>(const_cast<Word*>(&values[id].base));  // NOLINT(*-const-cast)
@@ -39,25 +39,25 @@ Accesses::Accesses(const Program& program, const LaneGraph& graph, const AffineV
   }
 }
 
-void Accesses::add_gate(const Node& node, const AffineValues& values) {
-  const Node& product = graph_[node.in[1]];
+void Accesses::add_gate(const LaneNode& node, const AffineValues& values) {
+  const LaneNode& product = graph_[node.in[1]];
   if (graph_[node.in[2]].shape != Shape::kUniform || product.kind != Kind::kApply || product.uses != 1) return;
-  const NodeId load = product.in[0];
+  const LaneId load = product.in[0];
   for (StoredArea& area : stored_) {
     if (graph_[load].uses == 1 && std::ranges::contains(area.loads, load)) area.gates.push_back(&values[node.in[2]]);
   }
 }
 
-void Accesses::add_access(NodeId first_live, const AffineValues& values) {
-  const Node& node = graph_[first_live];
+void Accesses::add_access(LaneId first_live, const AffineValues& values) {
+  const LaneNode& node = graph_[first_live];
   const Mop& mop = program_.mop(node.statement);
   const MemoryOpInfo& op = info(mop.op);
   int lanes = op.lanes();
   while (!graph_[first_live - node.lane + lanes - 1].live()) --lanes;
 
-  const auto uniform = [&](NodeId id) { return graph_[id].shape == Shape::kUniform; };
-  const Node& address = graph_[node.in[0]];
-  NodeId steps = uniform(node.in[0]) ? kNoNode : node.in[0];
+  const auto uniform = [&](LaneId id) { return graph_[id].shape == Shape::kUniform; };
+  const LaneNode& address = graph_[node.in[0]];
+  LaneId steps = uniform(node.in[0]) ? kNoNode : node.in[0];
   if (steps != kNoNode && address.kind == Kind::kApply && address.primitive == Primitive::kAdd) {
     if (uniform(address.in[0])) steps = address.in[1];
     if (uniform(address.in[1])) steps = address.in[0];
@@ -129,7 +129,7 @@ const Footprint& Accesses::bind(const Launch& launch, const ChipMemory& memory) 
   for (StoredArea& area : stored_) {
     // A running total that is stored in each iteration, and loaded only to start it, touches memory once a line.
     const bool totals = streams_[area.stores.front()].inner == 0 &&
-                        std::ranges::all_of(area.loads, [&](NodeId load) { return graph_[load].seed_only; });
+                        std::ranges::all_of(area.loads, [&](LaneId load) { return graph_[load].seed_only; });
     const Word count = totals ? 1 : launch.inner();
     area.independent = independent(area, launch.outer(), count);
     footprint_.unread[area.area] =
@@ -141,7 +141,7 @@ const Footprint& Accesses::bind(const Launch& launch, const ChipMemory& memory) 
   return footprint_;
 }
 
-const Accesses::StoredArea* Accesses::stored_area(NodeId node) const {
+const Accesses::StoredArea* Accesses::stored_area(LaneId node) const {
   if (graph_[node].kind < Kind::kLoad) return nullptr;
   const auto found = std::ranges::find(stored_, program_.mop(graph_[node].statement).area, &StoredArea::area);
   return found == stored_.end() ? nullptr : &*found;
@@ -153,7 +153,7 @@ bool Accesses::independent(const StoredArea& area, Word lines, Word count) {
   const Stream& first = streams_[area.stores.front()];
   lanes_.clear();
   for (const auto* nodes : {&area.loads, &area.stores}) {
-    for (const NodeId node : *nodes) {
+    for (const LaneId node : *nodes) {
       const Stream& stream = streams_[node];
       if (stream.data == nullptr || stream.inner != first.inner || stream.outer != first.outer) return false;
       lanes_.emplace_back(stream.data, stream.data + bytes_[node]);
@@ -181,7 +181,7 @@ std::uint64_t Accesses::bytes_stored(const StoredArea& area) const {
   std::uint64_t total = 0;
   for (auto store = area.stores.begin(); store != area.stores.end(); ++store) {
     const bool always = !program_.mop(graph_[*store].statement).condition;
-    if (always && std::none_of(area.stores.begin(), store, [&](NodeId other) { return overlap(*store, other); })) {
+    if (always && std::none_of(area.stores.begin(), store, [&](LaneId other) { return overlap(*store, other); })) {
       total += bytes_[*store];
     }
   }

@@ -24,8 +24,8 @@ class Accesses {
   /// The live lanes that touch an area which has stores.
   struct StoredArea {
     int area = 0;
-    std::vector<NodeId> loads;
-    std::vector<NodeId> stores;
+    std::vector<LaneId> loads;
+    std::vector<LaneId> stores;
     std::vector<const Affine*> gates;  ///< of the loads that only an OP_CFMA with a uniform condition uses
     bool independent = false;          ///< in this launch, no iteration reads or overwrites what another one needs
   };
@@ -35,12 +35,12 @@ class Accesses {
   const Footprint& bind(const Launch& launch, const ChipMemory& memory);
 
   /// Of a load, a store or a uniform node. The reference stays valid across launches.
-  const Stream& operator[](NodeId node) const { return streams_[node]; }
+  const Stream& operator[](LaneId node) const { return streams_[node]; }
   [[nodiscard]] const std::vector<StoredArea>& stored_areas() const { return stored_; }
   /// The stored area of a load or store, or null.
-  [[nodiscard]] const StoredArea* stored_area(NodeId node) const;
+  [[nodiscard]] const StoredArea* stored_area(LaneId node) const;
   /// Whether two lanes of an independent area touch a common byte.
-  [[nodiscard]] bool overlap(NodeId a, NodeId b) const {
+  [[nodiscard]] bool overlap(LaneId a, LaneId b) const {
     return streams_[a].data < streams_[b].data + bytes_[b] && streams_[b].data < streams_[a].data + bytes_[a];
   }
 
@@ -57,7 +57,7 @@ class Accesses {
   /// Accesses of one form whose addresses differ only by a uniform value. Most of the work is done once for all.
   struct Family {
     struct Form {
-      NodeId steps;
+      LaneId steps;
       Word alignment;
       Word skipped;  ///< the bytes before the first live lane
       Word end;      ///< and up to the end of the last
@@ -68,8 +68,8 @@ class Accesses {
     std::vector<Access> members;
   };
 
-  void add_gate(const Node& node, const AffineValues& values);
-  void add_access(NodeId first_live, const AffineValues& values);
+  void add_gate(const LaneNode& node, const AffineValues& values);
+  void add_access(LaneId first_live, const AffineValues& values);
   void note_overreach(const Access& access, std::int64_t start, std::int64_t before, std::int64_t after,
                       const Window& window, bool regular);
   /// Returns false if a load may leave its range.

@@ -5,15 +5,15 @@
 namespace catena {
 namespace {
 
-using Kind = Node::Kind;
+using Kind = LaneNode::Kind;
 
 class Finder {
  public:
   Finder(const Program& program, const LaneGraph& graph)
       : program_{program}, graph_{graph}, user_(graph.size(), kNoNode), chain_ending_(graph.size(), -1) {
-    for (NodeId id = 0; id < std::ssize(graph); ++id) {
+    for (LaneId id = 0; id < std::ssize(graph); ++id) {
       if (!graph[id].live()) continue;
-      for (const NodeId in : graph[id].in) user_[in] = id;
+      for (const LaneId in : graph[id].in) user_[in] = id;
       extend(id);
     }
   }
@@ -26,21 +26,21 @@ class Finder {
   }
 
  private:
-  [[nodiscard]] bool word_sized(const Node& node) const { return info(program_.mop(node.statement).op).bytes >= 4; }
-  [[nodiscard]] bool affine_access(const Node& node) const {
-    return graph_[node.in[0]].shape != Node::Shape::kStream && word_sized(node);
+  [[nodiscard]] bool word_sized(const LaneNode& node) const { return info(program_.mop(node.statement).op).bytes >= 4; }
+  [[nodiscard]] bool affine_access(const LaneNode& node) const {
+    return graph_[node.in[0]].shape != LaneNode::Shape::kStream && word_sized(node);
   }
-  [[nodiscard]] bool operand(NodeId id) const {
-    const Node& node = graph_[id];
-    return node.shape == Node::Shape::kUniform || (node.kind == Kind::kLoad && affine_access(node));
+  [[nodiscard]] bool operand(LaneId id) const {
+    const LaneNode& node = graph_[id];
+    return node.shape == LaneNode::Shape::kUniform || (node.kind == Kind::kLoad && affine_access(node));
   }
-  [[nodiscard]] bool applies(NodeId id, Primitive primitive) const {
-    return graph_[id].kind == Kind::kApply && graph_[id].shape == Node::Shape::kStream &&
+  [[nodiscard]] bool applies(LaneId id, Primitive primitive) const {
+    return graph_[id].kind == Kind::kApply && graph_[id].shape == LaneNode::Shape::kStream &&
            graph_[id].primitive == primitive;
   }
-  [[nodiscard]] NodeId only_user(NodeId id) const { return graph_[id].uses == 1 ? user_[id] : kNoNode; }
+  [[nodiscard]] LaneId only_user(LaneId id) const { return graph_[id].uses == 1 ? user_[id] : kNoNode; }
 
-  void extend(NodeId id) {
+  void extend(LaneId id) {
     const NodeList& in = graph_[id].in;
     if (applies(id, Primitive::kFml) && operand(in[0]) && operand(in[1])) {
       chain_ending_[id] = static_cast<int>(chains_.size());
@@ -61,9 +61,9 @@ class Finder {
   }
 
   /// Whether `sum` adds an operand to the chain's result.
-  bool find_addend(Chain& chain, NodeId sum) const {
+  bool find_addend(Chain& chain, LaneId sum) const {
     const NodeList& in = graph_[sum].in;
-    const auto uniform = [&](NodeId id) { return graph_[id].shape == Node::Shape::kUniform; };
+    const auto uniform = [&](LaneId id) { return graph_[id].shape == LaneNode::Shape::kUniform; };
     chain.sum = sum;
     if (applies(sum, Primitive::kFad)) {
       chain.addend = in[in[0] == chain.result ? 1 : 0];
@@ -78,7 +78,7 @@ class Finder {
 
   void find_store(Chain& chain) const {
     Chain ended = chain;
-    NodeId next = only_user(chain.result);
+    LaneId next = only_user(chain.result);
     const auto rectifies = [&] { return next != kNoNode && applies(next, Primitive::kRectify); };
     if (next != kNoNode && graph_[next].kind == Kind::kApply && !rectifies())
       next = find_addend(ended, next) ? only_user(next) : kNoNode;
@@ -92,7 +92,7 @@ class Finder {
 
   const Program& program_;
   const LaneGraph& graph_;
-  std::vector<NodeId> user_;
+  std::vector<LaneId> user_;
   std::vector<int> chain_ending_;
   std::vector<Chain> chains_;
 };

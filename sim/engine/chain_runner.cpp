@@ -43,7 +43,7 @@ ChainRunner::ChainRunner(const LaneGraph& graph, const Accesses& accesses, std::
   std::ranges::iota(order_, 0);
   for (const Chain& chain : chains_) {
     Bound& bound = bound_.emplace_back();
-    const auto operand = [&](NodeId node) {
+    const auto operand = [&](LaneId node) {
       if (const auto* area = accesses.stored_area(node)) bound.reads.push_back(area);
       return &accesses[node];
     };
@@ -52,13 +52,13 @@ ChainRunner::ChainRunner(const LaneGraph& graph, const Accesses& accesses, std::
   }
 }
 
-Word ChainRunner::uniform(NodeId node) const {
+Word ChainRunner::uniform(LaneId node) const {
   Word word = 0;
   std::memcpy(&word, accesses_[node].data, sizeof word);
   return word;
 }
 
-NodeId ChainRunner::addend(const Chain& chain) const {
+LaneId ChainRunner::addend(const Chain& chain) const {
   return chain.condition == kNoNode || (uniform(chain.condition) & 1) != 0 ? chain.addend : kNoNode;
 }
 
@@ -113,7 +113,7 @@ bool ChainRunner::can_store(int index, const Group& group, int offset, const Chi
       return false;
     }
   }
-  const auto disturbed = [&](NodeId node) {
+  const auto disturbed = [&](LaneId node) {
     const bool own = node == chain.store || ((node == chain.addend || node == chain.seed) && graph_[node].uses == 1);
     return !own && accesses_.overlap(node, chain.store);
   };

@@ -9,17 +9,17 @@ namespace catena {
 
 /// seed + a₀×b₀ + a₁×b₁ + …, where each operand is uniform or an affine load.
 struct Chain {
-  NodeId result = kNoNode;
-  NodeId seed = kNoNode;  ///< none if the chain begins with a product
-  std::vector<std::array<NodeId, 2>> terms;
+  LaneId result = kNoNode;
+  LaneId seed = kNoNode;  ///< none if the chain begins with a product
+  std::vector<std::array<LaneId, 2>> terms;
   /// Set if nothing needs the result but this store, directly or through `sum` = result + `addend`.
-  NodeId store = kNoNode;
-  NodeId sum = kNoNode;
-  NodeId addend = kNoNode;
-  NodeId rectified = kNoNode;  ///< set if negative values become 0 on their way to the store
+  LaneId store = kNoNode;
+  LaneId sum = kNoNode;
+  LaneId addend = kNoNode;
+  LaneId rectified = kNoNode;  ///< set if negative values become 0 on their way to the store
   /// Set if `sum` is an OP_CFMA: it adds `scale` × `addend` if `condition` holds. Both are uniform.
-  NodeId condition = kNoNode;
-  NodeId scale = kNoNode;
+  LaneId condition = kNoNode;
+  LaneId scale = kNoNode;
 };
 
 std::vector<Chain> find_chains(const Program& program, const LaneGraph& graph);
@@ -66,9 +66,9 @@ class ChainRunner {
     std::size_t scratch = 0;
   };
 
-  [[nodiscard]] Word uniform(NodeId node) const;
+  [[nodiscard]] Word uniform(LaneId node) const;
   /// What is added to a chain's result in this launch, if anything.
-  [[nodiscard]] NodeId addend(const Chain& chain) const;
+  [[nodiscard]] LaneId addend(const Chain& chain) const;
   bool orient(Bound& chain) const;
   [[nodiscard]] bool same_sources(const Bound& a, const Bound& b, int offset) const;
   [[nodiscard]] bool interleaves(const Bound& first, const Bound& other, int offset) const;

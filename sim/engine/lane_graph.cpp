@@ -7,14 +7,14 @@
 namespace catena {
 namespace {
 
-using Kind = Node::Kind;
-using Shape = Node::Shape;
-using Lanes = Pair<NodeId>;
+using Kind = LaneNode::Kind;
+using Shape = LaneNode::Shape;
+using Lanes = Pair<LaneId>;
 
 /// The ALU of datapath.hpp that records what it is asked to compute.
 class Lowering {
  public:
-  using Lane = NodeId;
+  using Lane = LaneId;
 
   explicit Lowering(const Program& program) : program_{program}, lanes_(program.values.size(), {kNoNode, kNoNode}) {
     addresses_.resize(program.statements.size());
@@ -24,12 +24,12 @@ class Lowering {
     }
   }
 
-  NodeId constant(Word word) {
-    const auto [entry, added] = literals_.try_emplace(word, static_cast<NodeId>(graph_.size()));
+  LaneId constant(Word word) {
+    const auto [entry, added] = literals_.try_emplace(word, static_cast<LaneId>(graph_.size()));
     return added ? add({.shape = Shape::kUniform, .literal = word}) : entry->second;
   }
 
-  NodeId operator()(Primitive primitive, NodeId a, NodeId b, NodeId c) {
+  LaneId operator()(Primitive primitive, LaneId a, LaneId b, LaneId c) {
     if (const auto simpler = simplify(primitive, a, b, c)) return *simpler;
     if (primitive == Primitive::kAnd && known(b) == lane::kMagnitudeBits && zeroes_negative(a)) {
       primitive = Primitive::kRectify;
@@ -40,7 +40,7 @@ class Lowering {
       primitive = Primitive::kUnsignNan;
       b = c;
     }
-    if (const NodeId tap = first_of(b, Primitive::kUnsignNan, constant(0));
+    if (const LaneId tap = first_of(b, Primitive::kUnsignNan, constant(0));
         primitive == Primitive::kSelect && tap != kNoNode && is_float_less(a, c, b)) {
       primitive = Primitive::kLargerFloat;
       a = std::exchange(c, constant(0));
@@ -56,14 +56,14 @@ class Lowering {
   LaneGraph finish() {
     count_uses();
     // A mex reads its keys itself, but they must count as loads.
-    for (const Node& node : graph_) {
+    for (const LaneNode& node : graph_) {
       if (node.kind != Kind::kMerge || !node.live()) continue;
       for (const int load : std::get<Mex>(program_.statements[node.statement].action).load) {
         keys_.push_back(lanes_[program_.mop(load).data[0].id].high);
       }
     }
     count_uses();
-    for (const Node& node : graph_) {
+    for (const LaneNode& node : graph_) {
       const int seeds = !node.live() ? 0 : node.kind == Kind::kScan ? 1 : node.kind == Kind::kRecurrence ? 2 : 0;
       for (int lane = 0; lane < seeds; ++lane) graph_[node.in[lane]].seed_only = graph_[node.in[lane]].uses == 1;
     }
@@ -71,57 +71,57 @@ class Lowering {
   }
 
  private:
-  NodeId add(Node node) {
+  LaneId add(LaneNode node) {
     node.statement = statement_;
     const bool accumulator = node.kind >= Kind::kCounter && node.kind <= Kind::kSecond;
     fed_back_.push_back(node.kind == Kind::kPrevious ||
-                        (!accumulator && std::ranges::any_of(node.in, [&](NodeId in) { return fed_back_[in]; })));
+                        (!accumulator && std::ranges::any_of(node.in, [&](LaneId in) { return fed_back_[in]; })));
     graph_.push_back(node);
-    return static_cast<NodeId>(graph_.size()) - 1;
+    return static_cast<LaneId>(graph_.size()) - 1;
   }
 
   void count_uses() {
-    for (Node& node : graph_) node.uses = 0;
-    for (const NodeId key : keys_) ++graph_[key].uses;
+    for (LaneNode& node : graph_) node.uses = 0;
+    for (const LaneId key : keys_) ++graph_[key].uses;
     for (std::size_t id = graph_.size(); id-- > 0;) {
-      for (const NodeId in : graph_[id].in) graph_[in].uses += graph_[id].live() ? 1 : 0;
+      for (const LaneId in : graph_[id].in) graph_[in].uses += graph_[id].live() ? 1 : 0;
     }
   }
 
-  [[nodiscard]] std::optional<Word> known(NodeId node) const {
+  [[nodiscard]] std::optional<Word> known(LaneId node) const {
     return graph_[node].kind == Kind::kLiteral ? std::optional{graph_[node].literal} : std::nullopt;
   }
 
   /// The first input of `node` if it is primitive(that, second), and otherwise kNoNode.
-  [[nodiscard]] NodeId first_of(NodeId node, Primitive primitive, NodeId second) const {
+  [[nodiscard]] LaneId first_of(LaneId node, Primitive primitive, LaneId second) const {
     if (node == kNoNode || graph_[node].kind != Kind::kApply || graph_[node].primitive != primitive) return kNoNode;
     return graph_[node].in[1] == second ? graph_[node].in[0] : kNoNode;
   }
 
   /// Whether `node` is ((x + kFractionBits) & x) >> 31 ? 0 : x.
-  bool zeroes_negative(NodeId node) {
-    const NodeId flag = first_of(node, Primitive::kSelect, constant(0));
+  bool zeroes_negative(LaneId node) {
+    const LaneId flag = first_of(node, Primitive::kSelect, constant(0));
     if (flag == kNoNode) return false;
-    const NodeId x = graph_[node].in[2];
-    const NodeId both = first_of(flag, Primitive::kShiftRight, constant(31));
+    const LaneId x = graph_[node].in[2];
+    const LaneId both = first_of(flag, Primitive::kShiftRight, constant(31));
     return first_of(first_of(both, Primitive::kAnd, x), Primitive::kAdd, constant(lane::kFractionBits)) == x;
   }
 
   /// Whether `sign` is (x > kMinusInfinity) << 31.
-  bool is_sign_of_nan(NodeId sign, NodeId x) {
-    const NodeId flag = first_of(sign, Primitive::kShiftLeft, constant(31));
+  bool is_sign_of_nan(LaneId sign, LaneId x) {
+    const LaneId flag = first_of(sign, Primitive::kShiftLeft, constant(31));
     return first_of(flag, Primitive::kGreater, constant(lane::kMinusInfinity)) == x;
   }
 
   /// Whether `flag` is (x < y) ^ (x | y) >> 31.
-  bool is_float_less(NodeId flag, NodeId x, NodeId y) {
+  bool is_float_less(LaneId flag, LaneId x, LaneId y) {
     if (graph_[flag].kind != Kind::kApply) return false;
-    const NodeId reverse = graph_[flag].in[1];
+    const LaneId reverse = graph_[flag].in[1];
     return first_of(first_of(flag, Primitive::kXor, reverse), Primitive::kLess, y) == x &&
            first_of(first_of(reverse, Primitive::kShiftRight, constant(31)), Primitive::kOr, y) == x;
   }
 
-  std::optional<NodeId> simplify(Primitive primitive, NodeId a, NodeId b, NodeId c) {
+  std::optional<LaneId> simplify(Primitive primitive, LaneId a, LaneId b, LaneId c) {
     using enum Primitive;
     if (known(a) && known(b) && known(c)) {
       return constant(Evaluator{}(primitive, graph_[a].literal, graph_[b].literal, graph_[c].literal));
@@ -154,15 +154,15 @@ class Lowering {
     return lanes_[value.id] = {lane(0), lane(1)};
   }
 
-  NodeId first_only(NodeId node) { return known(node) == 0U ? node : add({.kind = Kind::kFirstOnly, .in = {node}}); }
+  LaneId first_only(LaneId node) { return known(node) == 0U ? node : add({.kind = Kind::kFirstOnly, .in = {node}}); }
 
   /// An accumulator whose result is primitive(last result, b, c).
-  NodeId accumulate(Feedback feedback, Primitive primitive, NodeId seed, NodeId b, NodeId c) {
+  LaneId accumulate(Feedback feedback, Primitive primitive, LaneId seed, LaneId b, LaneId c) {
     const bool per_line = graph_[b].kind == Kind::kFirstOnly;
-    const NodeId step = per_line ? graph_[b].in[0] : b;
+    const LaneId step = per_line ? graph_[b].in[0] : b;
     if ((primitive == Primitive::kAdd || primitive == Primitive::kSub) && graph_[step].shape == Shape::kUniform &&
         graph_[seed].shape != Shape::kStream) {
-      const NodeId signed_step = (*this)(primitive, constant(0), step, constant(0));
+      const LaneId signed_step = (*this)(primitive, constant(0), step, constant(0));
       return add({.kind = Kind::kCounter,
                   .shape = Shape::kAffine,
                   .in = {seed, signed_step},
@@ -173,17 +173,17 @@ class Lowering {
   }
 
   /// The lane whose result is `next` where `previous` is its last one, if it does not need the general recurrence.
-  std::optional<NodeId> close_loop(Feedback feedback, NodeId seed, NodeId previous, NodeId next) {
+  std::optional<LaneId> close_loop(Feedback feedback, LaneId seed, LaneId previous, LaneId next) {
     if (!fed_back_[next]) return next;
     if (next == previous) return accumulate(feedback, Primitive::kAdd, seed, constant(0), constant(0));
-    const Node node = graph_[next];
+    const LaneNode node = graph_[next];
     if (node.kind != Kind::kApply || node.in[0] != previous || fed_back_[node.in[1]] || fed_back_[node.in[2]])
       return {};
     return accumulate(feedback, node.primitive, seed, node.in[1], node.in[2]);
   }
 
-  Lanes add_twin(const Node& node) {
-    const NodeId first = add(node);
+  Lanes add_twin(const LaneNode& node) {
+    const LaneId first = add(node);
     return {first, add({.kind = Kind::kSecond, .in = {first}})};
   }
 
@@ -195,7 +195,7 @@ class Lowering {
       lanes_[exe.out.id] = execute(*this, exe.function, in);
       return;
     }
-    Node general{.kind = Kind::kRecurrence, .feedback = exe.feedback};
+    LaneNode general{.kind = Kind::kRecurrence, .feedback = exe.feedback};
     for (const Lanes input : in) {
       general.in.push_back(input.low);
       general.in.push_back(input.high);
@@ -213,7 +213,7 @@ class Lowering {
         *this, std::array{lanes(cex.in[0]), lanes(cex.in[1]), lanes(cex.in[2]), lanes(cex.in[3])}, cex.pattern);
   }
 
-  NodeId offset(const Mop& mop) { return masked(*this, mop.mask, lanes(mop.offset)).low; }
+  LaneId offset(const Mop& mop) { return masked(*this, mop.mask, lanes(mop.offset)).low; }
 
   void lower(const Mex& mex) {
     const Lanes pointers = add_twin({.kind = Kind::kMerge,
@@ -225,20 +225,20 @@ class Lowering {
 
   void lower(const Mop& mop) {
     const MemoryOpInfo& op = info(mop.op);
-    const NodeId zero = constant(0);
-    NodeId base = lanes(mop.base).low;
+    const LaneId zero = constant(0);
+    LaneId base = lanes(mop.base).low;
     if (mop.increment) {
-      const NodeId size = constant(op.bytes);
+      const LaneId size = constant(op.bytes);
       base = accumulate(Feedback::kLaunch, Primitive::kAdd, (*this)(Primitive::kSub, base, size, zero), size, zero);
     }
-    const NodeId address = addresses_[statement_] = (*this)(Primitive::kAdd, base, offset(mop), zero);
+    const LaneId address = addresses_[statement_] = (*this)(Primitive::kAdd, base, offset(mop), zero);
     for (int lane = 0; lane < op.lanes(); ++lane) {
       const auto half = lane % 2 == 0 ? &Lanes::low : &Lanes::high;
-      Node node{.kind = op.store ? Kind::kStore : Kind::kLoad, .in = {address}, .lane = lane};
+      LaneNode node{.kind = op.store ? Kind::kStore : Kind::kLoad, .in = {address}, .lane = lane};
       if (op.store) node.in.push_back(lanes(mop.data[lane / 2]).*half);
       if (mop.condition) node.in.push_back(lanes(mop.condition).*half);
       if (mop.upper >= 0) node.in.push_back(addresses_[mop.upper]);
-      const NodeId added = add(node);
+      const LaneId added = add(node);
       if (!op.store) lanes_[mop.data[lane / 2].id].*half = added;
     }
     if (!op.store && op.lanes() == 1) lanes_[mop.data[0].id].high = zero;
@@ -248,9 +248,9 @@ class Lowering {
   LaneGraph graph_;
   std::vector<bool> fed_back_;  ///< by node: whether it depends on a kPrevious
   std::vector<Lanes> lanes_;    ///< by value
-  std::vector<NodeId> addresses_;
-  std::vector<NodeId> keys_;
-  std::map<Word, NodeId> literals_;
+  std::vector<LaneId> addresses_;
+  std::vector<LaneId> keys_;
+  std::map<Word, LaneId> literals_;
   int statement_ = 0;
 };
 
@@ -267,8 +267,8 @@ bool has_lane_graph(const Program& program) {
 LaneGraph lower(const Program& program) { return Lowering{program}.finish(); }
 
 AffineValues::AffineValues(const LaneGraph& graph) : graph_{graph}, values_(graph.size()) {
-  for (NodeId id = 0; id < std::ssize(graph); ++id) {
-    const Node& node = graph[id];
+  for (LaneId id = 0; id < std::ssize(graph); ++id) {
+    const LaneNode& node = graph[id];
     if (!node.live() || node.shape == Shape::kStream) continue;
     if (node.kind == Kind::kLiteral) {
       values_[id].base = node.literal;
@@ -284,7 +284,7 @@ AffineValues::AffineValues(const LaneGraph& graph) : graph_{graph}, values_(grap
 }
 
 Affine AffineValues::compute(const Formula& formula, Word inner_count) const {
-  const Node& node = graph_[formula.node];
+  const LaneNode& node = graph_[formula.node];
   const Affine& a = values_[formula.in[0]];
   const Affine& b = values_[formula.in[1]];
   const Affine& c = values_[formula.in[2]];

@@ -9,30 +9,30 @@
 
 namespace catena {
 
-using NodeId = int;
-inline constexpr NodeId kNoNode = -1;
+using LaneId = int;
+inline constexpr LaneId kNoNode = -1;
 
 /// A node's inputs. A program has thousands of nodes, so these do not go to the heap.
 class NodeList {
  public:
   NodeList() = default;
-  NodeList(std::initializer_list<NodeId> nodes) {
-    for (const NodeId node : nodes) push_back(node);
+  NodeList(std::initializer_list<LaneId> nodes) {
+    for (const LaneId node : nodes) push_back(node);
   }
 
-  void push_back(NodeId node) { nodes_.at(size_++) = node; }
-  NodeId operator[](std::size_t index) const { return nodes_[index]; }
-  [[nodiscard]] NodeId back() const { return nodes_[size_ - 1]; }
+  void push_back(LaneId node) { nodes_.at(size_++) = node; }
+  LaneId operator[](std::size_t index) const { return nodes_[index]; }
+  [[nodiscard]] LaneId back() const { return nodes_[size_ - 1]; }
   [[nodiscard]] std::size_t size() const { return size_; }
-  [[nodiscard]] const NodeId* begin() const { return nodes_.data(); }
-  [[nodiscard]] const NodeId* end() const { return nodes_.data() + size_; }
+  [[nodiscard]] const LaneId* begin() const { return nodes_.data(); }
+  [[nodiscard]] const LaneId* end() const { return nodes_.data() + size_; }
 
  private:
-  std::array<NodeId, 2 * std::tuple_size_v<Inputs<NodeId>>> nodes_{};
+  std::array<LaneId, 2 * std::tuple_size_v<Inputs<LaneId>>> nodes_{};
   std::uint32_t size_ = 0;
 };
 
-struct Node {
+struct LaneNode {
   enum class Kind : std::uint8_t {
     kLiteral,
     kArgument,
@@ -70,7 +70,7 @@ struct Node {
 };
 
 /// Each node comes after its inputs.
-using LaneGraph = std::vector<Node>;
+using LaneGraph = std::vector<LaneNode>;
 
 /// Whether the program can be a LaneGraph. OP_SFMA's generator and accesses to the host tie all iterations together.
 bool has_lane_graph(const Program& program);
@@ -91,18 +91,18 @@ class AffineValues {
 
   void evaluate(const Launch& launch, int chip);
   /// The reference stays valid across launches.
-  const Affine& operator[](NodeId node) const { return values_[node]; }
+  const Affine& operator[](LaneId node) const { return values_[node]; }
 
  private:
   struct Argument {
-    NodeId node;
+    LaneId node;
     int slot;
     int chip_step;
     int shift;
   };
   struct Formula {
-    NodeId node;
-    std::array<NodeId, 3> in;
+    LaneId node;
+    std::array<LaneId, 3> in;
     Primitive primitive;
     bool sum;  ///< the usual case, a + b
   };

@@ -41,7 +41,7 @@ class KeyReader {
 
 }  // namespace
 
-void walk_merge(const Program& program, const Node& node, NodeId id, const StripValues& values, const Strip& strip,
+void walk_merge(const Program& program, const LaneNode& node, LaneId id, const StripValues& values, const Strip& strip,
                 ChipMemory& memory, MergeState& state) {
   const Mex& mex = std::get<Mex>(program.statements[node.statement].action);
   const Merge rule = mex.merge;

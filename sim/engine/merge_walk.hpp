@@ -11,7 +11,7 @@ struct MergeState {
 };
 
 /// Fills the buffers of the kMerge node `id` and of its second result for a strip.
-void walk_merge(const Program& program, const Node& node, NodeId id, const StripValues& values, const Strip& strip,
+void walk_merge(const Program& program, const LaneNode& node, LaneId id, const StripValues& values, const Strip& strip,
                 ChipMemory& memory, MergeState& state);
 
 }  // namespace catena

@@ -24,19 +24,19 @@ class StripValues {
   StripValues(const LaneGraph& graph, const AffineValues& affine, StripPlan plan)
       : graph_{graph}, affine_{affine}, plan_{std::move(plan)}, words_{hwy::AllocateAligned<Word>(words())} {
     std::fill_n(words_.get(), words(), 0);
-    for (NodeId node = 0; node < std::ssize(graph); ++node)
+    for (LaneId node = 0; node < std::ssize(graph); ++node)
       values_.push_back(plan_.buffer[node] < 0 ? nullptr : buffer(node));
   }
 
   [[nodiscard]] const StripPlan& plan() const { return plan_; }
   /// A node's own buffer, to be written.
-  [[nodiscard]] Word* buffer(NodeId node) const { return words_.get() + plan_.buffer[node] * kPitch; }
-  const Word* operator[](NodeId node) const { return values_[node]; }
+  [[nodiscard]] Word* buffer(LaneId node) const { return words_.get() + plan_.buffer[node] * kPitch; }
+  const Word* operator[](LaneId node) const { return values_[node]; }
   /// Lets a load's values be read where they lie, or again from its buffer.
-  void find_at(NodeId node, const Word* values) { values_[node] = values; }
+  void find_at(LaneId node, const Word* values) { values_[node] = values; }
 
   /// Writes out a uniform or affine node.
-  void spell_out(NodeId node, const Strip& strip, Word* out) const {
+  void spell_out(LaneId node, const Strip& strip, Word* out) const {
     const Affine& value = affine_[node];
     for (Word line = 0; line < strip.lines; ++line, out += strip.count) {
       simd_.ramp(out, value.base + value.outer * (strip.line + line) + value.inner * strip.first, value.inner,
@@ -45,8 +45,8 @@ class StripValues {
   }
 
   /// An address in each iteration. `spare` holds it if it has no buffer.
-  const Word* addresses(NodeId node, const Strip& strip, std::array<Word, Strip::kLongest>& spare) const {
-    if (graph_[node].shape == Node::Shape::kStream) return (*this)[node];
+  const Word* addresses(LaneId node, const Strip& strip, std::array<Word, Strip::kLongest>& spare) const {
+    if (graph_[node].shape == LaneNode::Shape::kStream) return (*this)[node];
     spell_out(node, strip, spare.data());
     return spare.data();
   }

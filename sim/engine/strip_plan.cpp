@@ -5,35 +5,35 @@
 namespace catena {
 namespace {
 
-using Kind = Node::Kind;
-using Shape = Node::Shape;
+using Kind = LaneNode::Kind;
+using Shape = LaneNode::Shape;
 using Step = StripPlan::Step;
 
 class Planner {
  public:
   Planner(const LaneGraph& graph, const Accesses& accesses, std::span<const Chain> chains)
-      : graph_{graph}, end_{static_cast<NodeId>(graph.size())}, last_use_(graph.size(), kNoNode) {
-    for (NodeId id = 0; id < end_; ++id) steps_.push_back({id});
+      : graph_{graph}, end_{static_cast<LaneId>(graph.size())}, last_use_(graph.size(), kNoNode) {
+    for (LaneId id = 0; id < end_; ++id) steps_.push_back({id});
     for (int index = 0; index < std::ssize(chains); ++index) {
       const Chain& chain = chains[index];
       steps_[chain.result].reads_chain = index;
       const bool own_addend = chain.addend != kNoNode && graph[chain.addend].uses == 1;
-      for (const NodeId node :
+      for (const LaneId node :
            {chain.result, chain.sum, chain.rectified, chain.store, own_addend ? chain.addend : kNoNode}) {
         if (node != kNoNode) steps_[node].ends_chain = index;
       }
     }
-    for (NodeId id = end_ - 1; id >= 0; --id) {
+    for (LaneId id = end_ - 1; id >= 0; --id) {
       // Loads are checked against stores at the end of the strip, whether or not a chain reads them.
       const bool checked = graph[id].live() && accesses.stored_area(id) != nullptr;
       if (!checked && last_use_[id] == kNoNode) continue;
-      for (const NodeId in : buffered_inputs(id)) last_use_[in] = std::max(last_use_[in], checked ? end_ : id);
+      for (const LaneId in : buffered_inputs(id)) last_use_[in] = std::max(last_use_[in], checked ? end_ : id);
     }
   }
 
   StripPlan finish() {
     plan_.buffer.assign(graph_.size(), -1);
-    for (NodeId id = 0; id < end_; ++id) {
+    for (LaneId id = 0; id < end_; ++id) {
       if (graph_[id].kind == Kind::kStore) {
         plan_.stores.push_back(steps_[id]);
       } else if (last_use_[id] != kNoNode && graph_[id].shape == Shape::kUniform) {
@@ -48,8 +48,8 @@ class Planner {
 
  private:
   /// Affine nodes and affine addresses are worked out from their formulas.
-  [[nodiscard]] NodeList buffered_inputs(NodeId id) const {
-    const Node& node = graph_[id];
+  [[nodiscard]] NodeList buffered_inputs(LaneId id) const {
+    const LaneNode& node = graph_[id];
     if (node.shape != Shape::kStream || steps_[id].reads_chain >= 0) return {};
     NodeList inputs;
     for (std::size_t i = 0; i < node.in.size(); ++i) {
@@ -66,12 +66,12 @@ class Planner {
     return buffer;
   }
 
-  void add_step(NodeId id) {
+  void add_step(LaneId id) {
     plan_.steps.push_back(steps_[id]);
     plan_.buffer[id] = take();
     const bool twin = graph_[id].kind == Kind::kRecurrence || graph_[id].kind == Kind::kMerge;
     if (twin) plan_.buffer[id + 1] = take();
-    for (const NodeId in : buffered_inputs(id)) {
+    for (const LaneId in : buffered_inputs(id)) {
       if (last_use_[in] != id || graph_[in].shape == Shape::kUniform) continue;
       free_.push_back(plan_.buffer[in]);
       last_use_[in] = kNoNode;
@@ -79,9 +79,9 @@ class Planner {
   }
 
   const LaneGraph& graph_;
-  NodeId end_;
+  LaneId end_;
   std::vector<Step> steps_;  ///< by node
-  std::vector<NodeId> last_use_;
+  std::vector<LaneId> last_use_;
   std::vector<int> free_;
   StripPlan plan_;
 };

@@ -10,14 +10,14 @@ namespace catena {
 /// possible, so that a strip stays in the first-level cache.
 struct StripPlan {
   struct Step {
-    NodeId node;
+    LaneId node;
     int reads_chain = -1;  ///< the node is this chain's result
     int ends_chain = -1;   ///< the step is not needed if this chain does its own store
   };
 
   std::vector<Step> steps;  ///< all but the stores, which come when a whole strip is computed
   std::vector<Step> stores;
-  std::vector<NodeId> uniforms;  ///< their buffers are filled once a launch
+  std::vector<LaneId> uniforms;  ///< their buffers are filled once a launch
   std::vector<int> buffer;       ///< by node; -1 for none, as for an affine node that only serves as an address
   int buffers = 0;
 };

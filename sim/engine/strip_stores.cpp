@@ -29,8 +29,8 @@ bool StripStores::may_feed_loads() const { return std::ranges::any_of(accesses_.
 
 void StripStores::collect_stores(const StoredArea& area, const StripValues& values, const Strip& strip) {
   stores_.clear();
-  for (const NodeId id : area.stores) {
-    const Node& node = graph_[id];
+  for (const LaneId id : area.stores) {
+    const LaneNode& node = graph_[id];
     stores_.push_back({&info(program_.mop(node.statement).op), node.statement, node.lane,
                        values.addresses(node.in[0], strip, spare_[stores_.size()]), values[node.in[1]],
                        node.in.size() > 2 ? values[node.in[2]] : nullptr});
@@ -40,10 +40,10 @@ void StripStores::collect_stores(const StoredArea& area, const StripValues& valu
 /// An unaligned load may read any lane at its own address and at its partner's.
 void StripStores::collect_loads(const StoredArea& area, const StripValues& values, const Strip& strip) {
   loads_.clear();
-  for (const NodeId id : area.loads) {
-    const Node& node = graph_[id];
+  for (const LaneId id : area.loads) {
+    const LaneNode& node = graph_[id];
     if (!loads_.empty() && loads_.back().statement == node.statement && !loads_.back().line_starts_only) continue;
-    for (const NodeId address : node.in) {
+    for (const LaneId address : node.in) {
       loads_.push_back({.op = &info(program_.mop(node.statement).op),
                         .statement = node.statement,
                         .addresses = values.addresses(address, strip, spare_[area.stores.size() + loads_.size()]),
@@ -129,13 +129,13 @@ void StripStores::commit_in_order(int area, std::vector<Write>& in_flight, const
   }
 }
 
-void StripStores::commit_stream(NodeId store, const StripValues& values, const Strip& strip) {
+void StripStores::commit_stream(LaneId store, const StripValues& values, const Strip& strip) {
   static constexpr Buffer kOnes = [] {
     Buffer ones{};
     ones.fill(~Word{0});
     return ones;
   }();
-  const Node& node = graph_[store];
+  const LaneNode& node = graph_[store];
   const Mop& mop = program_.mop(node.statement);
   const Window& window = memory_->windows[mop.area];
   const Stream& stream = accesses_[store];
@@ -154,7 +154,7 @@ void StripStores::commit(const StripValues& values, const Strip& strip, const st
     const StoredArea& area = areas[index];
     const bool lone_stream = area.loads.empty() && area.stores.size() == 1 && accesses_[area.stores[0]].data != nullptr;
     if (area.independent || lone_stream) {
-      for (const NodeId store : area.stores) {
+      for (const LaneId store : area.stores) {
         if (!done[store]) commit_stream(store, values, strip);
       }
     } else {

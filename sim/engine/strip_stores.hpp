@@ -45,7 +45,7 @@ class StripStores {
   Word first_fed_load(int area, const std::vector<Write>& in_flight, const Strip& strip);
   void note_overtaken(int area, const std::vector<Write>& in_flight, const Strip& strip);
   void commit_in_order(int area, std::vector<Write>& in_flight, const Strip& strip);
-  void commit_stream(NodeId store, const StripValues& values, const Strip& strip);
+  void commit_stream(LaneId store, const StripValues& values, const Strip& strip);
   void land(int area, std::vector<Write>& in_flight);
 
   const Program& program_;

@@ -37,17 +37,18 @@ void add_products(Running* totals, Word count, std::ptrdiff_t b_step, std::ptrdi
 }  // namespace
 
 Totals::Totals(const Program& program, const LaneGraph& graph, const Accesses& accesses) : accesses_{accesses} {
-  const auto plain = [&](NodeId id) {
-    const Node& node = graph[id];
-    return node.shape == Node::Shape::kUniform ||
-           (node.kind >= Node::Kind::kLoad && info(program.mop(node.statement).op).bytes >= sizeof(Word));
+  const auto plain = [&](LaneId id) {
+    const LaneNode& node = graph[id];
+    return node.shape == LaneNode::Shape::kUniform ||
+           (node.kind >= LaneNode::Kind::kLoad && info(program.mop(node.statement).op).bytes >= sizeof(Word));
   };
-  const auto fixed = [&](NodeId id) { return plain(id) && accesses.stored_area(id) == nullptr; };
-  for (NodeId id = 0; id < std::ssize(graph); ++id) {
-    if (graph[id].kind != Node::Kind::kStore) continue;
-    const Node& sum = graph[graph[id].in[1]];
-    if (!plain(id) || graph[id].in.size() > 2 || sum.kind != Node::Kind::kScan || sum.primitive != Primitive::kFma ||
-        sum.feedback != Feedback::kLine || !plain(sum.in[0]) || !fixed(sum.in[1]) || !fixed(sum.in[2])) {
+  const auto fixed = [&](LaneId id) { return plain(id) && accesses.stored_area(id) == nullptr; };
+  for (LaneId id = 0; id < std::ssize(graph); ++id) {
+    if (graph[id].kind != LaneNode::Kind::kStore) continue;
+    const LaneNode& sum = graph[graph[id].in[1]];
+    if (!plain(id) || graph[id].in.size() > 2 || sum.kind != LaneNode::Kind::kScan ||
+        sum.primitive != Primitive::kFma || sum.feedback != Feedback::kLine || !plain(sum.in[0]) || !fixed(sum.in[1]) ||
+        !fixed(sum.in[2])) {
       totals_.clear();
       return;
     }

@@ -12,7 +12,7 @@
 namespace catena {
 namespace {
 
-using Kind = Node::Kind;
+using Kind = LaneNode::Kind;
 
 /// The Evaluator, without its calls.
 struct InlineEvaluator {
@@ -87,7 +87,7 @@ class VectorEngine final : public Engine {
       for (const StripPlan::Step& step : *steps) skipped_[step.node] = skipped(step);
     }
     const Strip longest{.count = static_cast<Word>(std::min<std::uint64_t>(launch_->iterations(), Strip::kLongest))};
-    for (const NodeId node : plan.uniforms) values->spell_out(node, longest, values->buffer(node));
+    for (const LaneId node : plan.uniforms) values->spell_out(node, longest, values->buffer(node));
     return true;
   }
 
@@ -117,13 +117,13 @@ class VectorEngine final : public Engine {
     return true;
   }
 
-  [[nodiscard]] Word* buffer(NodeId node) const { return values_->buffer(node); }
-  [[nodiscard]] const Word* value(NodeId node) const { return (*values_)[node]; }
+  [[nodiscard]] Word* buffer(LaneId node) const { return values_->buffer(node); }
+  [[nodiscard]] const Word* value(LaneId node) const { return (*values_)[node]; }
 
   void compute(const StripPlan::Step& step, const Strip& strip) {
-    const NodeId id = step.node;
-    const Node& node = graph_[id];
-    if (node.shape == Node::Shape::kAffine) return values_->spell_out(id, strip, buffer(id));
+    const LaneId id = step.node;
+    const LaneNode& node = graph_[id];
+    if (node.shape == LaneNode::Shape::kAffine) return values_->spell_out(id, strip, buffer(id));
     if (step.reads_chain >= 0) {
       return read(buffer(id), chains_.result(step.reads_chain),
                   {strip.line - block_, strip.lines, strip.first, strip.count}, false);
@@ -158,8 +158,8 @@ class VectorEngine final : public Engine {
     for (std::ptrdiff_t at = 0; at < bytes && bytes <= kFurthest; at += kCacheLine) hwy::Prefetch(first + bytes + at);
   }
 
-  void load(NodeId id, const Strip& strip) {
-    const Node& node = graph_[id];
+  void load(LaneId id, const Strip& strip) {
+    const LaneNode& node = graph_[id];
     const Mop& mop = program_.mop(node.statement);
     const MemoryOpInfo& op = info(mop.op);
     Word* const out = buffer(id);
@@ -185,7 +185,7 @@ class VectorEngine final : public Engine {
     }
   }
 
-  void first_only(NodeId id, const Strip& strip) const {
+  void first_only(LaneId id, const Strip& strip) const {
     std::fill_n(buffer(id), strip.size(), 0);
     for (Word i = 0; i < strip.size() && strip.first == 0; i += strip.count) buffer(id)[i] = value(graph_[id].in[0])[i];
   }
@@ -198,12 +198,12 @@ class VectorEngine final : public Engine {
     }
   }
 
-  void scan(NodeId id, const Strip& strip) {
-    const Node& node = graph_[id];
+  void scan(LaneId id, const Strip& strip) {
+    const LaneNode& node = graph_[id];
     Word& last = carries_[carry_slot_[id]].pointers[0];
-    if (const Node& seed = graph_[node.in[0]]; seed.kind == Kind::kLoad && node.feedback == Feedback::kLaunch) {
+    if (const LaneNode& seed = graph_[node.in[0]]; seed.kind == Kind::kLoad && node.feedback == Feedback::kLaunch) {
       const Affine& address = affine_[seed.in[0]];
-      const bool moves = graph_[seed.in[0]].shape == Node::Shape::kStream ||
+      const bool moves = graph_[seed.in[0]].shape == LaneNode::Shape::kStream ||
                          (address.inner != 0 && launch_->inner() > 1) || (address.outer != 0 && launch_->outer() > 1);
       if (moves) memory_->note(Oddity::kIgnoredLoad, node.statement);
     }
@@ -214,8 +214,8 @@ class VectorEngine final : public Engine {
     });
   }
 
-  [[gnu::flatten]] void recur(NodeId id, const Strip& strip) {
-    const Node& node = graph_[id];
+  [[gnu::flatten]] void recur(LaneId id, const Strip& strip) {
+    const LaneNode& node = graph_[id];
     const Function function = std::get<Exe>(program_.statements[node.statement].action).function;
     std::array<Word, 2>& carry = carries_[carry_slot_[id]].pointers;
     Inputs<Pair<const Word*>> inputs;

@@ -33,7 +33,7 @@ Slots slots_used(const Program& program) {
 /// The float products that reach a store.
 std::uint64_t macs(const RegionTotals& region) {
   if (!has_lane_graph(*region.program)) return 0;
-  const auto products = std::ranges::count_if(lower(*region.program), [](const Node& node) {
+  const auto products = std::ranges::count_if(lower(*region.program), [](const LaneNode& node) {
     return node.live() && node.primitive >= Primitive::kFma && node.primitive <= Primitive::kFml3 &&
            node.primitive != Primitive::kFad;
   });
