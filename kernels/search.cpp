@@ -168,7 +168,7 @@ class Search {
   /// The most terms that a pass can hold.
   Index deepest() {
     const Index unit = problem_.operation == Operation::kBinary ? kBlockWords : 1;
-    const Index rows = problem_.operation == Operation::kBinary ? kBlockRows : problem_.weighted() ? 1 : kMaximumRows;
+    const Index rows = problem_.operation == Operation::kBinary ? kBlockRows : problem_.weighted() ? 1 : kCompareRows;
     tiling_.runs = 1;
     tiling_.run = unit;
     const Index spare = machine_.units - least_geometry().rows;

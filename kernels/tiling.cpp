@@ -94,7 +94,7 @@ void Geometry::count_rows(const Machine& machine) {
   const Index bias = problem.shape.bias ? 1 : 0;
   switch (problem.operation) {
     case Operation::kBinary: rows += 1 + depth() / kBlockWords * kBlockRows + 4 + bias; break;
-    case Operation::kChannelMax: rows += kMaximumRows * depth() + (passes > 1 ? 2 : -2); break;
+    case Operation::kChannelMax: rows += kCompareRows * depth() + (passes > 1 ? 2 : -2); break;
     default: rows += bias + depth() + 1;
   }
   // A sum of several passes is complete only in its store cell, where no ALU is left to test its sign.

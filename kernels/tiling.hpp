@@ -58,9 +58,9 @@ struct Problem {
 /// The binary product takes this many words in this many rows, and its counts fit a byte for this many blocks.
 inline constexpr Index kBlockWords = 6;
 inline constexpr Index kBlockRows = 7;
-/// For each tap of a maximum.
-inline constexpr Index kMaximumRows = 5;
 inline constexpr Index kMostBlocks = 10;
+/// A maximum takes this many rows for each tap.
+inline constexpr Index kCompareRows = 5;
 
 /// More than any plan can use, and yet few enough to count in bytes.
 inline constexpr double kHugeFloats = 0x1p58;
